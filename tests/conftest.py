@@ -1,14 +1,13 @@
 import os
 import shutil
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from facelab.data import load_orl
 
@@ -40,6 +39,39 @@ def published(monkeypatch):
     return pages
 
 
+@pytest.fixture
+def hold_open():
+    """Holds a file open as Excel does. Windows then refuses to replace it, and others pretend."""
+
+    @contextmanager
+    def hold(held):
+        def replace_unless_held(path, target):
+            if Path(target) == held:
+                raise PermissionError(13, "Access is denied")
+            return replace(path, target)
+
+        replace = Path.replace
+        with held.open("rb"), pytest.MonkeyPatch.context() as patch:
+            if os.name != "nt":
+                patch.setattr(Path, "replace", replace_unless_held)
+            yield
+
+    return hold
+
+
+@pytest.fixture
+def symlink():
+    """Makes a symbolic link, or skips the test where users may not, as is usual on Windows."""
+
+    def make(link, target):
+        with suppress(OSError):
+            link.symlink_to(target)
+        if not link.is_symlink():
+            pytest.skip("This system makes no symbolic links")
+
+    return make
+
+
 class LikePages(SimpleHTTPRequestHandler):
     """Serves a site from the sub-folder /course, and nothing from outside that."""
 
@@ -54,12 +86,25 @@ class LikePages(SimpleHTTPRequestHandler):
         pass
 
 
+class WithoutPython(LikePages):
+    """A site whose kernel never finishes starting. That saves ten seconds where no cell is run."""
+
+    def do_GET(self):
+        if not self.path.endswith("/pyodide.js"):
+            return super().do_GET()
+        self.send_response(200)
+        self.send_header("Content-Type", "text/javascript")
+        self.end_headers()
+        self.wfile.write(b"self.loadPyodide = () => new Promise(() => {});")
+
+
 @pytest.fixture(scope="session")
 def serve():
     with ExitStack() as stack:
 
-        def start(folder):
-            server = ThreadingHTTPServer(("127.0.0.1", 0), partial(LikePages, directory=folder))
+        def start(folder, with_python=True):
+            handler = partial(LikePages if with_python else WithoutPython, directory=folder)
+            server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
             stack.enter_context(server)
             threading.Thread(target=server.serve_forever, daemon=True).start()
             stack.callback(server.shutdown)
@@ -87,6 +132,8 @@ def browser():
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.skip("Chromium is not on the PATH")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 

@@ -1,6 +1,7 @@
 """JupyterLite: the site's notebooks, run by a Python that lives in the reader's browser."""
 
 import json
+import os
 import sys
 from collections.abc import Mapping
 from importlib.metadata import distribution
@@ -8,6 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from tempfile import TemporaryDirectory
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from jupyter_core.paths import jupyter_path
@@ -26,6 +28,7 @@ EXTENSIONS = ("anywidget", "@jupyter-widgets/jupyterlab-manager", KERNEL)
 # Pyodide looks for a wheel from where the kernel's script is.
 KERNEL_TO_LITE = "../../../../"
 ASSETS = Path(__file__).parent / "jupyter" / "lite"
+APPS = ["notebooks", "tree", "edit"]  # its pages: a notebook, the list of files, and a text file
 SCRATCH = "scratch.ipynb"
 
 
@@ -65,17 +68,29 @@ def build(out: Path, notebooks: Mapping[str, bytes], wheel: str, runtime: Path |
         files |= _settings([wheel, *wheels])
         put([(Path(work, name), data) for name, data in files.items()])
         command = [sys.executable, "-m", "jupyterlite_core", "build", "--output-dir", str(out)]
-        with running(command, cwd=work, stdout=PIPE, stderr=STDOUT, text=True) as process:
+        options: dict[str, Any] = {"stdout": PIPE, "stderr": STDOUT, "encoding": "utf-8"}
+        with running(command, cwd=work, env=os.environ | {"PYTHONUTF8": "1"}, **options) as process:
             log = process.communicate()[0]
             if process.returncode:
                 raise CourseError(f"JupyterLite did not build:\n{log[-2000:]}")
-    script = b'<script type="module" src="copies.js"></script></head>'
-    page = (out / "notebooks/index.html").read_bytes().replace(b"</head>", script)
-    added = {
-        "notebooks/index.html": page,
-        "notebooks/copies.js": (ASSETS / "copies.js").read_bytes(),
-    }
-    put([(out / name, data) for name, data in (added | wheels).items()])
+    put([(out / name, data) for name, data in wheels.items()])
+    _add_scripts(out)
+
+
+def _add_scripts(out: Path) -> None:
+    """Load facelab's scripts, which save the work, on every page."""
+    scripts = {path.name: path.read_bytes() for path in sorted((ASSETS / "scripts").iterdir())}
+    # A browser caches each script by itself, so it could otherwise mix those of two releases.
+    folder = f"facelab-{fingerprint(b''.join(scripts.values()))[:8]}"
+    tags = (
+        f'<link rel="stylesheet" href="../{folder}/bar.css">'
+        f'<script type="module" src="../{folder}/main.js"></script>'
+    )
+    files = {out / folder / name: data for name, data in scripts.items()}
+    for app in APPS:
+        page = out / app / "index.html"
+        files[page] = page.read_bytes().replace(b"</head>", f"{tags}</head>".encode())
+    put(list(files.items()))
 
 
 def _settings(wheels: list[str]) -> dict[str, bytes]:
@@ -85,7 +100,7 @@ def _settings(wheels: list[str]) -> dict[str, bytes]:
     page = json.loads((ASSETS / "jupyter-lite.json").read_bytes())
     page["jupyter-config-data"]["litePluginSettings"] = {f"{KERNEL}:kernel": kernel}
     build = {
-        "apps": ["notebooks", "tree", "edit"],
+        "apps": APPS,
         "federated_extensions": [*map(_extension, EXTENSIONS)],
         "ignore_sys_prefix": True,
         "no_sourcemaps": True,

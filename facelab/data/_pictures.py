@@ -62,6 +62,11 @@ def opened(file: File) -> Iterator[Image.Image]:
                 raise ValueError(f"its {area:,} pixels pass the limit of {MAX_PICTURE_PIXELS:,}")
             yield image
     except UnidentifiedImageError:
+        if file.path.suffix.lower() == ".zip":
+            raise ValueError(
+                f"{file.path} is a zip among the pictures. To load what it holds, give that zip's "
+                "own path. To load the other pictures, move it away."
+            ) from None
         raise ValueError(
             f"Cannot read {file.path}: it is damaged, or no picture, or in a format that is not "
             "supported (such as HEIC). Export it as JPEG or PNG, or move it away."

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from facelab._browser import IN_BROWSER
 from facelab._checks import Array, check_count
 from facelab._iterations import progress_bar, warn
 from facelab._threads import parallel_map
@@ -92,10 +93,11 @@ def load_faces(
         raise ValueError(f"No picture has one clear face, seen from the front: {reasons}.")
     for i in kept:
         if greys[i].shape != greys[kept[0]].shape:
+            or_detect = "" if IN_BROWSER else "or detect=True to find their faces, "
             raise ValueError(
                 f"{paths[i]} has (height, width) {greys[i].shape}, but {paths[kept[0]]} has "
                 f"{greys[kept[0]].shape}. Pass size=(112, 92), say, to crop and resize them all, "
-                "or detect=True to find their faces, or leave some out with exclude=."
+                f"{or_detect}or leave some out with exclude=."
             )
     if left_out:
         warn(f"Left out {len(left_out)} of {len(paths)} pictures: {reasons}.", UserWarning)

@@ -1,9 +1,12 @@
 """Each thing to hold: by mouse, touch and keyboard, its pictures against NumPy's."""
 
 import re
+from base64 import b64decode
+from io import BytesIO
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 from scipy.stats import kurtosis
 
@@ -45,8 +48,8 @@ def phone(browser, tmp_path):
 
 
 def greys(canvas):
-    script = "c => [...c.getContext('2d').getImageData(0, 0, c.width, c.height).data]"
-    return np.array(canvas.evaluate(script)[::4])
+    png = b64decode(canvas.evaluate("canvas => canvas.toDataURL()").partition(",")[2])
+    return np.array(Image.open(BytesIO(png)).getchannel("R"), dtype=int).ravel()
 
 
 def assert_shows(canvas, image, black, white):

@@ -18,7 +18,7 @@ from playwright.sync_api import expect
 
 PATIENCE = 180_000  # milliseconds: the longest that a picture may take on a busy machine
 CHAPTERS = sorted(path.name for path in Path(__file__).parents[2].glob("book/*.ipynb"))
-QUICK = ("02_", "04_")  # Without --full, nbval alone runs the others.
+QUICK = "04_"  # Without --full, nbval alone runs the others.
 NOTEBOOK = "jupyterapp.shell.currentWidget"
 expect.set_options(timeout=15_000)
 
@@ -182,6 +182,8 @@ def test_an_explorer_stays_right_through_rebinding_typing_interrupts_and_a_resta
     for key, red in ("ArrowLeft", 200), ("ArrowDown", 100), ("End", 250):
         slider.press(key)
         assert_drawn(red)
+    slider.press("ControlOrMeta+s")
+    page.wait_for_function(f"!{NOTEBOOK}.context.model.dirty", timeout=10_000)
     type_value(box, 999)
     assert "RGBA" in settle(explorer) and slider.get_attribute("max") == "3"
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from planting import MASTERS, load
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize("name", MASTERS)
 def test_model_answers_pass_every_check(student, name, record_property):
     lab = load(name)
-    notebook = student("intro", f"labs/{lab.path.name}")
+    notebook = student.follow_link("intro", f"labs/{lab.path.name}")
     for index, (blank, solved) in enumerate(zip(lab.blank.cells, lab.solved.cells, strict=False)):
         if solved.cell_type == "code" and solved.source != blank.source:
             notebook.write(index, solved.source)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from io import BytesIO
@@ -65,6 +66,10 @@ def test_the_zip_opens_the_course_with_one_command(site, tmp_path, monkeypatch):
     assert not [
         p for p in home.glob("facelab-course/book/*.md") if b"instructors.md" in p.read_bytes()
     ]
+    # Windows has Lib where other systems have lib/python3.N. Cached bytecode may be left out.
+    paths = (str(path) for path in (home / ".venv").rglob("*") if path.suffix != ".pyc")
+    longest = max(len(re.sub(r"lib/python[\d.]+", "Lib", path)) for path in paths) - len(str(home))
+    assert longest <= runpy.run_path(str(home / "run.py"))["LONGEST_INSTALLED_PATH"]
     chapter = nbformat.read(home / "facelab-course/book/01_faces.ipynb", as_version=4)
     run_all(chapter, python, tmp_path, monkeypatch)
 
@@ -80,6 +85,7 @@ def colab(site, tmp_path_factory):
     return folder / PYTHON, installed(folder / PYTHON)
 
 
+@pytest.mark.full
 def test_pip_would_replace_nothing_on_colab(colab, site_folder):
     (wheel,) = site_folder.glob("downloads/*.whl")
     command = [colab[0], "-m", "pip", "install", "-q", "--dry-run", "--report=-", wheel]
@@ -87,6 +93,7 @@ def test_pip_would_replace_nothing_on_colab(colab, site_folder):
     assert {each["metadata"]["name"] for each in wanted} <= {"facelab"}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", [*CHAPTERS, *MASTERS])
 def test_a_download_installs_facelab_on_colab_and_runs(colab, site, name, tmp_path, monkeypatch):
     lab = load(name) if name in MASTERS else None

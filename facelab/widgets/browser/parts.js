@@ -11,6 +11,13 @@ function define(tag, build) {
       this.attachShadow({ mode: "open" }).append(make("style", {}, STYLE), ...build(spec, this));
     }
   });
+  // Jupyter's shortcuts are off inside a widget, which has keys of its own. Saving is let through.
+  const passSaveToJupyter = (event) => {
+    if (event.target.localName !== tag) return;
+    const isSave = (event.ctrlKey || event.metaKey) && event.key === "s";
+    event.target.toggleAttribute("data-lm-suppress-shortcuts", !isSave);
+  };
+  addEventListener("keydown", passSaveToJupyter, { capture: true });
 }
 
 function unpack({ rows, step, int16 }) {
