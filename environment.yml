@@ -10,7 +10,7 @@ dependencies:
   - jupyterlab>=4.2
   - lazy-loader>=0.4
   - matplotlib-base>=3.10
-  - numpy>=2.0
+  - numpy>=2.4
   - pillow>=11
   - scikit-image>=0.24
   - scikit-learn>=1.6

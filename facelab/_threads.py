@@ -4,6 +4,8 @@ BLAS's threads wait for each other by spinning. On a busy computer that makes a 
 slower, and even on an idle one the element-wise steps between products use a single core. So BLAS
 is held to one thread, and the work is cut into pieces that plain threads take as they come free.
 The cuts never depend on the number of cores, so neither do the results.
+
+Where BLAS cannot be held to one thread, as with Apple's, it keeps the cores and we add no threads.
 """
 
 import os
@@ -13,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -26,7 +29,7 @@ Result = TypeVar("Result")
 
 MAX_THREADS = 4  # Past this, threads mostly queue for the interpreter lock.
 WORTH_SHARING = 2e7  # multiplications
-
+NUMPYS_BLAS = np.show_config(mode="dicts")["Build Dependencies"]["blas"]["name"]
 
 _taken = Lock()  # BLAS has one setting for all threads, so only one call at a time may change it.
 _cores = 1
@@ -44,6 +47,19 @@ def _blas(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _includes_numpys(libraries: list[dict[str, Any]]) -> bool:
+    """Whether the BLAS that NumPy calls is among those that threadpoolctl can limit."""
+    if NUMPYS_BLAS == "accelerate":
+        return False
+    if NUMPYS_BLAS == "scipy-openblas":
+        # A wheel carries its own copy, so it is not enough to have found SciPy's.
+        folders = (Path(library["filepath"]).parent for library in libraries)
+        return any(
+            folder.match("numpy.libs") or folder.match("numpy/.dylibs") for folder in folders
+        )
+    return bool(libraries)
+
+
 @contextmanager
 def own_threads() -> Iterator[None]:
     """Take over BLAS's threads, so that its limits apply here too. It is also a decorator."""
@@ -53,8 +69,11 @@ def own_threads() -> Iterator[None]:
         return
     try:
         blas = _blas(len(sys.modules))
-        limits = [library["num_threads"] for library in blas.info()]  # Apple's cannot be asked.
-        _cores = min(limits or [int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)])
+        libraries = blas.info()
+        if _includes_numpys(libraries):
+            _cores = min(library["num_threads"] for library in libraries)
+        else:
+            _cores = 1
         with blas.limit(limits=1):
             yield
     finally:

@@ -9,11 +9,13 @@ import threading
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import ThreadpoolController, threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from facelab import _threads
 from facelab import sparse_coding as sc
@@ -52,6 +54,9 @@ def blas_threads():
     }
 
 
+needs_limits = pytest.mark.skipif(not blas_threads(), reason="this BLAS cannot be limited")
+
+
 @pytest.mark.parametrize("name", CONVERGING | ESTIMATORS)
 def test_a_fit_that_is_cut_short_says_so_once_from_the_callers_line(name):
     with pytest.warns(ConvergenceWarning, match="did not converge") as caught:
@@ -68,6 +73,7 @@ def test_a_converged_fit_and_one_of_fixed_length_say_nothing(name):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@needs_limits
 @pytest.mark.parametrize("name", FITS)
 def test_callbacks_count_from_the_start_get_copies_and_run_on_one_blas_thread(name):
     def spoil(iteration, *arrays):
@@ -83,6 +89,7 @@ def test_callbacks_count_from_the_start_get_copies_and_run_on_one_blas_thread(na
     assert np.isfinite(seen[-1][2]).all()
 
 
+@needs_limits
 def test_overlapping_fits_give_blas_its_threads_back():
     first, second = own_threads(), own_threads()
     with threadpool_limits(2), ThreadPoolExecutor(1) as other_thread:
@@ -93,12 +100,34 @@ def test_overlapping_fits_give_blas_its_threads_back():
         assert blas_threads() == {2}
 
 
-def test_a_blas_that_cannot_be_asked_still_gets_every_core(monkeypatch):
-    monkeypatch.setattr(_threads, "_blas", lambda _: ThreadpoolController().select(user_api="none"))
-    monkeypatch.setattr(os, "cpu_count", lambda: 3)
-    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    all_three = threading.Barrier(3, timeout=10)
-    assert sorted(parallel_map(lambda _: all_three.wait(), range(3))) == [0, 1, 2]
+NUMPYS_COPY = "site-packages/numpy.libs/libscipy_openblas64_.dll"
+SCIPYS_COPY = "site-packages/scipy.libs/libscipy_openblas.dll"
+
+
+@pytest.mark.parametrize(
+    ("numpys_blas", "found", "threads"),
+    [
+        ("scipy-openblas", [NUMPYS_COPY, SCIPYS_COPY], 3),
+        ("scipy-openblas", ["site-packages/numpy/.dylibs/libscipy_openblas64_.dylib"], 3),
+        ("scipy-openblas", [SCIPYS_COPY], 1),
+        ("scipy-openblas", [], 1),
+        ("accelerate", [SCIPYS_COPY], 1),
+        ("blas", ["conda/lib/libopenblas.so"], 3),
+        ("blas", [], 1),
+    ],
+)
+def test_threads_are_added_only_if_numpys_blas_is_held(monkeypatch, numpys_blas, found, threads):
+    def work(job):
+        together.wait()
+        time.sleep(0.005)  # A thread too many would have time to take a job.
+        return threading.get_ident()
+
+    libraries = [{"filepath": path, "num_threads": 3} for path in found]
+    blas = SimpleNamespace(info=lambda: libraries, limit=lambda limits: nullcontext())
+    monkeypatch.setattr(_threads, "_blas", lambda _: blas)
+    monkeypatch.setattr(_threads, "NUMPYS_BLAS", numpys_blas)
+    together = threading.Barrier(threads, timeout=10)
+    assert len(set(parallel_map(work, range(6)))) == threads
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a signal")

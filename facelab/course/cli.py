@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -174,6 +175,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("grades", nargs="?", type=Path, default="grades", help="default: %(default)s")
     add("--solutions", type=Path, metavar="DIR", help="the master notebooks; default: solutions")
 
+    # In a pipe on Windows, a student's name may have letters that the encoding lacks.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = parser.parse_args(argv)
     try:
         arguments.run(arguments)

@@ -3,40 +3,73 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 from facelab.course.support import CourseError
 
 PARTIAL = ".facelab-partial"
+RETRY_PAUSES = (0.02, 0.05, 0.1, 0.3)
 Change = tuple[Path, bytes | None]  # None removes the file
 
 
 def put(changes: Sequence[Change]) -> None:
-    """Make all of these changes, in order, or none if the disk fills or the user interrupts."""
+    """Make all of these changes, in order, or make none.
+
+    None is made if the disk fills, if a file is held open, or if the user interrupts.
+    """
     staged = [path.with_name(f".{uuid4().hex}{PARTIAL}") for path, _ in changes]
 
     def move_into_place() -> None:
         for (path, data), temporary in zip(changes, staged, strict=True):
             if data is None:
-                path.unlink(missing_ok=True)
+                _patiently(partial(path.unlink, missing_ok=True))
             else:
-                temporary.replace(path)
+                _patiently(partial(temporary.replace, path))
 
     try:
         for (path, data), temporary in zip(changes, staged, strict=True):
             if data is not None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 temporary.write_bytes(data)
+        for path, _ in changes:
+            if is_held_open(path):
+                raise CourseError(
+                    f"{path} is open in another program, so nothing was changed. "
+                    "Close it there, and try again."
+                )
         with ThreadPoolExecutor(1) as pool:  # Ctrl+C reaches only the main thread.
             pool.submit(move_into_place).result()
     finally:
         for temporary in staged:
             with suppress(OSError):
                 temporary.unlink()
+
+
+def is_held_open(path: Path) -> bool:
+    """Whether a program such as Excel keeps this file from being replaced, as Windows lets it."""
+    if not path.is_file():
+        return False
+    try:
+        _patiently(partial(path.replace, path))  # This needs the same right, and changes nothing.
+    except PermissionError:
+        return True
+    return False
+
+
+def _patiently(action: Callable[[], object]) -> None:
+    """On Windows, a virus scanner or OneDrive holds each new file open for a moment."""
+    for seconds in RETRY_PAUSES:
+        with suppress(PermissionError):
+            action()
+            return
+        time.sleep(seconds)
+    action()
 
 
 def fingerprint(data: bytes) -> str:

@@ -5,6 +5,7 @@ import copy
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import dropwhile, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -247,7 +248,12 @@ def _assign(master: NotebookNode) -> tuple[NotebookNode, NotebookNode]:
     python = {"kernelspec": KERNEL}
     notebook = nbformat.v4.new_notebook(cells=[settings, *master.cells], metadata=python)
     # Otter leaves a temporary folder with the hidden tests in it, so that goes inside ours.
-    with TemporaryDirectory(prefix="facelab-") as folder, patch("tempfile.tempdir", folder):
+    with (
+        TemporaryDirectory(prefix="facelab-") as folder,
+        patch("tempfile.tempdir", folder),
+        # It also writes the tests in the system's encoding, which may lack a letter such as ℓ.
+        patch("otter.assign.tests_manager.open", partial(open, encoding="utf-8"), create=True),
+    ):
         path, out = Path(folder, "lab.ipynb"), Path(folder, "out")
         nbformat.write(notebook, path)
         otter.assign.main(str(path), str(out), no_pdfs=True, no_run_tests=True)

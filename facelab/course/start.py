@@ -4,7 +4,8 @@ import json
 import os
 import sys
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 
 from facelab.course.files import fingerprint, put
 from facelab.course.student_copy import student_files
@@ -12,6 +13,8 @@ from facelab.course.support import CourseError, material, require
 
 RECORD = ".facelab/copied.json"  # the version of each file that the student was given
 WORKSPACES = ".facelab/workspaces"  # which tabs JupyterLab had open
+LOCK = ".facelab/lock"
+EARLIER = "earlier"  # where a notebook with outputs is kept when an update replaces it
 HERE = Path(__file__).parent
 
 
@@ -24,36 +27,94 @@ def version(name: str, data: bytes) -> str:
     return fingerprint(data)
 
 
-def update_copy(folder: Path) -> dict[str, list[str]]:
-    """Bring every file that the student has not edited up to date. Say what became of which."""
-    files, given = student_files(material()), {}
+@dataclass
+class Outcome:
+    """What became of each file, by its name in the student's folder."""
+
+    added: list[str] = field(default_factory=list)
+    updated: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    new_versions: dict[str, str] = field(default_factory=dict)  # of files that have been edited
+    earlier_copies: dict[str, str] = field(default_factory=dict)  # of notebooks that had outputs
+
+
+def update_copy(folder: Path) -> Outcome:
+    """Bring every file that the student has not edited up to date."""
+    from filelock import FileLock
+
+    (folder / LOCK).parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / LOCK):  # A student may start the course twice at once.
+        outcome, changes = _plan_update(folder, student_files(material()))
+        put([(folder / name, data) for name, data in changes.items()])
+    return outcome
+
+
+def _plan_update(folder: Path, files: dict[str, bytes]) -> tuple[Outcome, dict[str, bytes | None]]:
+    given: dict[str, str] = {}
     with suppress(FileNotFoundError, ValueError):
         given = json.loads((folder / RECORD).read_bytes())
     # Copies that were made before there was a record are known by these.
     released = json.loads((HERE / "unrecorded.json").read_bytes())
+    latest = {name: version(name, data) for name, data in files.items()}
 
-    outcome: dict[str, list[str]] = {"added": [], "updated": [], "removed": [], "kept": []}
-    offered = {}
+    outcome = Outcome()
+    changes: dict[str, bytes | None] = {}
     for name in sorted({*files, *given, *released}):
-        path, latest = folder / name, version(name, files[name]) if name in files else None
+        path = folder / name
+        if not os.path.lexists(path):
+            if name in files:
+                changes[name] = files[name]
+                outcome.added.append(name)
+            continue
         is_plain_file = path.is_file() and not path.is_symlink()
         theirs = version(name, path.read_bytes()) if is_plain_file else "not a file"
-        if not os.path.lexists(path):
-            outcome["added"] += [name] if latest else []
-        elif theirs != latest and theirs in (given.get(name), *released.get(name, [])):
-            outcome["updated" if latest else "removed"].append(name)
-        elif latest and latest not in (theirs, given.get(name)):
+        if theirs == latest.get(name):
+            continue
+
+        is_unedited = theirs == given.get(name) or theirs in released.get(name, [])
+        if is_unedited:
+            if _has_outputs(path):
+                copy = _tagged(f"{EARLIER}/{name}", fingerprint(path.read_bytes())[:8])
+                changes[copy] = path.read_bytes()
+                outcome.earlier_copies[name] = copy
+            changes[name] = files.get(name)
+            if name in files:
+                outcome.updated.append(name)
+            else:
+                outcome.removed.append(name)
+        elif name in files and latest[name] != given.get(name):
             # Their work stays where it is, and the new version goes beside it, once.
-            beside = Path(name).with_stem(f"{path.stem}_new_{latest[:4]}").as_posix()
+            beside = _tagged(name, f"new_{latest[name][:4]}")
             if not os.path.lexists(folder / beside):
-                offered[beside] = files[name]
-            outcome["kept"].append(f"{name} → {beside}")
-        given[name] = latest
-    changed = [*outcome["added"], *outcome["updated"], *outcome["removed"]]
-    record = json.dumps({name: given[name] for name in files if name in given}, indent=0).encode()
-    changes = {name: files.get(name) for name in changed} | offered | {RECORD: record}
-    put([(folder / name, data) for name, data in changes.items()])
-    return outcome
+                changes[beside] = files[name]
+            outcome.new_versions[name] = beside
+    changes[RECORD] = json.dumps(latest, indent=0).encode()
+    return outcome, changes
+
+
+def _has_outputs(path: Path) -> bool:
+    if path.suffix != ".ipynb":
+        return False
+    return any(cell.get("outputs") for cell in json.loads(path.read_bytes())["cells"])
+
+
+def _tagged(name: str, tag: str) -> str:
+    path = PurePosixPath(name)
+    return str(path.with_stem(f"{path.stem}_{tag}"))
+
+
+def _report(folder: Path, outcome: Outcome) -> None:
+    print(f"Your copy of the course is in {folder} ({len(outcome.added)} files added).")
+    new_versions = [f"{name}: see {new}" for name, new in outcome.new_versions.items()]
+    lists = {
+        "These had no edits of yours, and were updated:": outcome.updated,
+        "These had no edits of yours, and have left the course:": outcome.removed,
+        "Those that you had run are kept, with their outputs:": [*outcome.earlier_copies.values()],
+        "These have your edits and were kept. Each has a new version, put beside it:": new_versions,
+    }
+    for heading, names in lists.items():
+        if names:
+            print(heading, *names, sep="\n  ")
 
 
 def find_notebook(wanted: str, kind: str = "chapter") -> str:
@@ -79,20 +140,13 @@ def default_folder() -> Path:
 
 def start(folder: Path | None, notebook: str | None, copy_only: bool, browser: bool) -> None:
     """With no `notebook`, JupyterLab opens as it was left, or else at the first chapter."""
+    require("filelock", "student")
     if not copy_only:
         require("jupyterlab", "student")
     folder = (folder or default_folder()).expanduser().resolve()
     if (folder / "book/_toc.yml").exists():
         raise CourseError(f"{folder} holds the course's source. Choose a folder for your own copy.")
-    outcome = update_copy(folder)
-    print(f"Your copy of the course is in {folder} ({len(outcome['added'])} files added).")
-    for news, heading in {
-        "updated": "These had no edits of yours, and were updated. Run them again to see results:",
-        "removed": "These had no edits of yours, and have left the course:",
-        "kept": "These have your edits and were kept. Each has a new version, put beside it:",
-    }.items():
-        if outcome[news]:
-            print(heading, *outcome[news], sep="\n  ")
+    _report(folder, update_copy(folder))
     if copy_only:
         return
 

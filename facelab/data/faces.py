@@ -57,7 +57,7 @@ class Faces:
 
     def __repr__(self) -> str:
         people = "" if self.labels is None else f" of {len(np.unique(self.labels))} people"
-        return f"Faces({len(self)} images{people}, {self.shape[0]} high × {self.shape[1]} wide)"
+        return f"Faces({len(self)} images{people}, {self.shape[0]} high by {self.shape[1]} wide)"
 
     def __getitem__(self, which: Any) -> "Faces":
         which = np.atleast_1d(np.arange(len(self))[which])

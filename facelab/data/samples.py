@@ -27,7 +27,7 @@ def load_orl() -> Faces:
     Credit: Olivetti Research Laboratory; Samaria and Harter (1994).
 
     >>> load_orl()
-    Faces(400 images of 40 people, 112 high × 92 wide)
+    Faces(400 images of 40 people, 112 high by 92 wide)
     """
     names = [f"s{person}/{number}.pgm" for person in range(1, 41) for number in range(1, 11)]
     return Faces(_read("orl.npz", "images"), np.repeat(np.arange(1, 41), 10), names)

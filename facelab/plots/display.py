@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 from matplotlib.figure import Figure
 
 from facelab._checks import check_choice
+from facelab._printing import printable
 from facelab.plots.canvas import rasterise
 
 CSS_PIXELS_PER_INCH = 100
@@ -94,7 +95,7 @@ def publish(
 
         display({"text/html": html, "text/plain": text}, raw=True)
         return
-    print(text, flush=True)
+    print(printable(text), flush=True)
     if save is None:
         print(f'To get this as a file, add save="name{next(iter(writers))}".', file=sys.stderr)
 

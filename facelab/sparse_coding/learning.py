@@ -57,7 +57,7 @@ class LearnedBases:
     def __repr__(self) -> str:
         n_bases, frames, height, width = self.bases.shape
         steps = len(self.history.fit)
-        return f"LearnedBases({n_bases} bases of {height}×{width}×{frames}, after {steps} steps)"
+        return f"LearnedBases({n_bases} bases of {height}x{width}x{frames}, after {steps} steps)"
 
 
 def learn_bases(
@@ -109,7 +109,7 @@ def learn_bases(
     >>> from facelab.data import load_video
     >>> from facelab.sparse_coding import whiten
     >>> learn_bases(whiten(load_video()), n_bases=12, patch=6, frames=3, n_steps=10)
-    LearnedBases(12 bases of 6×6×3, after 10 steps)
+    LearnedBases(12 bases of 6x6x3, after 10 steps)
     """
     video = as_floats(video, "video", MOVIE_AXES)
     check_count(n_steps, "n_steps")

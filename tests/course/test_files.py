@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from facelab.course.files import Folder, put
-from facelab.course.start import update_copy
+from facelab.course.start import Outcome, update_copy
 from facelab.course.support import CourseError
 
 
@@ -46,6 +46,25 @@ def test_ctrl_c_while_moving_lets_the_moves_finish(tmp_path, monkeypatch):
     assert contents(tmp_path) == {"a": b"new", "b": b"new"}
 
 
+def test_a_file_that_is_held_open_stops_every_change(tmp_path, hold_open):
+    put([(tmp_path / "a", b"old"), (tmp_path / "b", b"old")])
+    with hold_open(tmp_path / "b"), pytest.raises(CourseError, match="b is open in another"):
+        put([(tmp_path / "a", b"new"), (tmp_path / "b", b"new")])
+    assert contents(tmp_path) == {"a": b"old", "b": b"old"}
+
+
+def test_a_file_that_a_virus_scanner_holds_for_a_moment_is_waited_for(tmp_path, monkeypatch):
+    def refuse_twice(path, target):
+        if refusals:
+            raise refusals.pop()
+        return replace(path, target)
+
+    replace, refusals = Path.replace, [PermissionError(), PermissionError()]
+    monkeypatch.setattr(Path, "replace", refuse_twice)
+    put([(tmp_path / "a", b"new")])
+    assert contents(tmp_path) == {"a": b"new"}
+
+
 def test_a_command_killed_at_any_point_still_knows_its_files(tmp_path):
     for done in range(5):
         root = tmp_path / str(done)
@@ -57,14 +76,20 @@ def test_a_command_killed_at_any_point_still_knows_its_files(tmp_path):
 def test_only_an_edit_makes_a_file_someone_elses(tmp_path):
     put(Folder(tmp_path).changes({"a": b"1\n"}))
     (tmp_path / "a").write_bytes(b"1\r\n")
-    (tmp_path / "link").symlink_to("a")
-    assert Folder(tmp_path).is_free("a") and not Folder(tmp_path).is_free("link")
+    assert Folder(tmp_path).is_free("a")
     (tmp_path / "a").write_bytes(b"2\n")
     with pytest.raises(CourseError, match="has been edited"):
         Folder(tmp_path).changes({"a": None})
 
 
+def test_a_link_is_someone_elses(tmp_path, symlink):
+    put(Folder(tmp_path).changes({"a": b"1", "link": b"1"}))
+    (tmp_path / "link").unlink()
+    symlink(tmp_path / "link", "a")
+    assert not Folder(tmp_path).is_free("link")
+
+
 def test_several_starts_at_once_make_one_whole_copy(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(update_copy, [tmp_path] * 4))
-    assert not any(update_copy(tmp_path).values()) and not [*tmp_path.rglob("*partial")]
+    assert update_copy(tmp_path) == Outcome() and not [*tmp_path.rglob("*partial")]

@@ -19,7 +19,7 @@ def test_a_copy_has_no_asserts_and_no_solution_that_runs(tmp_path):
         nbformat.validate(copy)
         code = "\n".join(cell.source for cell in copy.cells if cell.cell_type == "code")
         folded = [cell.source for cell in copy.cells if cell.source.startswith("<details>")]
-        assert "assert " not in code and "# Solution" not in code
+        assert "# Checks on" not in code and "# Solution" not in code
         for cell in nbformat.read(path, as_version=4).cells:
             if cell.source.startswith("# Solution"):
                 assert any(cell.source.partition("\n")[2].strip() in text for text in folded)
@@ -47,7 +47,7 @@ def test_an_update_reaches_what_was_only_run_and_spares_what_was_edited(course, 
     edit(mine / lab, lambda cells: cells[3].update(source="my answer"))
     (mine / "book/notation.md").write_text("my notes")
     ran, answered = (mine / NMF).read_bytes(), (mine / lab).read_bytes()
-    assert not any(start.update_copy(mine).values()) and (mine / NMF).read_bytes() == ran
+    assert start.update_copy(mine) == start.Outcome() and (mine / NMF).read_bytes() == ran
 
     for name in NMF, lab:
         edit(course / name, lambda cells: cells[0].update(source="# Corrected"))
@@ -55,13 +55,33 @@ def test_an_update_reaches_what_was_only_run_and_spares_what_was_edited(course, 
         (course / f"book/{name}.md").unlink()
     outcome = start.update_copy(mine)
     (corrected,) = mine.glob("labs/lab4_nmf_new_*")
-    assert outcome.pop("kept") == [f"{lab} → labs/{corrected.name}"]
-    assert outcome == {"added": [], "updated": [NMF], "removed": ["book/glossary.md"]}
+    assert outcome == start.Outcome(
+        updated=[NMF], removed=["book/glossary.md"], new_versions={lab: f"labs/{corrected.name}"}
+    )
     assert corrected.read_bytes() == (course / lab).read_bytes()
     assert b"# Corrected" in (mine / NMF).read_bytes() and (mine / lab).read_bytes() == answered
     assert (mine / "book/notation.md").read_text() == "my notes"
     corrected.unlink()
-    assert not any(start.update_copy(mine).values())
+    assert start.update_copy(mine) == start.Outcome()
+
+
+def test_a_notebook_with_outputs_is_kept_whenever_it_is_replaced_or_removed(course, tmp_path):
+    mine, withdrawn, kept = tmp_path / "mine", "book/06_sparse_nmf.ipynb", set()
+
+    def run(name, result):
+        output = nbformat.v4.new_output("stream", text=result)
+        edit(mine / name, lambda cells: cells[1].update(outputs=[output]))
+        kept.add((mine / name).read_bytes())
+
+    start.update_copy(mine)
+    run(withdrawn, "an hour's fit")
+    (course / withdrawn).unlink()
+    for edition in "first", "second":
+        run(NMF, f"the {edition} run")
+        edit(course / NMF, lambda cells, title=edition: cells[0].update(source=f"# {title}"))
+        assert main(["start", str(mine), "--copy-only"]) == 0
+    assert b"# second" in (mine / NMF).read_bytes() and not (mine / withdrawn).exists()
+    assert {path.read_bytes() for path in mine.glob("earlier/book/*")} == kept
 
 
 def test_a_copy_made_before_there_were_records_is_updated(tmp_path):
@@ -70,7 +90,7 @@ def test_a_copy_made_before_there_were_records_is_updated(tmp_path):
     (tmp_path / "labs/lab4_nmf.ipynb").write_text('{"cells": [{"source": "my answer"}]}')
     shutil.copy(material() / "tests/course/notation-0.1.0.txt", tmp_path / "book/notation.md")
     outcome = start.update_copy(tmp_path)
-    assert outcome["updated"] == ["book/notation.md"] and len(outcome["kept"]) == 1
+    assert outcome.updated == ["book/notation.md"] and len(outcome.new_versions) == 1
     assert "my answer" in (tmp_path / "labs/lab4_nmf.ipynb").read_text()
 
 

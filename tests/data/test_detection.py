@@ -78,6 +78,7 @@ def test_a_blank_picture_has_no_face(shape):
 
 
 @pytest.mark.slow
+@pytest.mark.full  # Chapter 11 checks the same claim on scenes of its own.
 def test_faces_in_scenes_are_recognised(tmp_path, orl):
     rng, (gallery, probes) = np.random.default_rng(0), orl.split(5)
     probes = probes[::3]

@@ -64,7 +64,7 @@ def test_faces_check_their_units_and_need_no_labels(orl):
     for wrong in levels.astype(float), levels.astype(int), orl.images[:3] - 0.5:
         with pytest.raises(ValueError, match="must run from 0"):
             Faces(wrong)
-    assert repr(Faces(levels)[:2]) == "Faces(2 images, 112 high × 92 wide)"
+    assert repr(Faces(levels)[:2]) == "Faces(2 images, 112 high by 92 wide)"
     with pytest.raises(ValueError, match="no labels"):
         Faces(levels).split(1)
 

@@ -259,12 +259,9 @@ def test_paths_as_people_paste_them(tmp_path, monkeypatch):
         load_faces(root / "cut.zip")
 
 
-def test_linked_folders_are_followed(tmp_path):
+def test_linked_folders_are_followed(tmp_path, symlink):
     root = write(tmp_path / "faces", numbered(["anna/1.png"]))
-    try:
-        (root / "ben").symlink_to(write(tmp_path / "elsewhere", numbered(["1.png"])))
-    except OSError:
-        pytest.skip("This account cannot make links")
+    symlink(root / "ben", write(tmp_path / "elsewhere", numbered(["1.png"])))
     assert load_faces(root).labels.tolist() == ["anna", "ben"]
     (root / "loop").symlink_to(root)
     with pytest.raises(ValueError, match="folder that contains it"):

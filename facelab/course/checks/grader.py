@@ -12,6 +12,7 @@ from typing import Any
 from IPython import get_ipython
 
 from facelab._browser import IN_BROWSER
+from facelab._printing import printable
 from facelab.course.checks.answers import attempt, local_value, parameters
 from facelab.course.checks.errors import UNANSWERED, missing
 
@@ -91,9 +92,10 @@ class Grader:
         self._report(question, hints, lambda other: bool(self.hints(other)))
 
     def _report(self, question: str, hints: list[str], fails: Callable[[str], bool]) -> None:
-        print(f"✗ {question}: not yet." if hints else f"✓ {question}: all checks pass.")
+        verdict = f"✗ {question}: not yet." if hints else f"✓ {question}: all checks pass."
+        print(printable(verdict))
         for hint in hints:
-            print("  • " + hint.replace("\n", "\n    "))
+            print(printable("  • " + hint.replace("\n", "\n    ")))
         if hints and (cause := next(filter(fails, self._used_by(question)), "")):
             print(f"  This uses your answer to {cause}, which fails too. Mend that one first.")
 

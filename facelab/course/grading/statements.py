@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -35,7 +36,8 @@ def defines(source: str, name: str) -> bool:
     return name in source and bool(re.search(ways, source, re.M))
 
 
-def _split(cell: str) -> list[str]:
+@lru_cache(512)  # Most cells are the same in every student's notebook.
+def _split(cell: str) -> Sequence[str]:
     """A cell that cannot be parsed stays whole, and fails as it does in Jupyter."""
     with suppress(*UNPARSEABLE):
         source = TransformerManager().transform_cell(cell)

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from facelab.course.files import Folder, digest, put
+from facelab.course.files import Folder, digest, is_held_open, put
 from facelab.course.grading.marking import Mark
 from facelab.course.grading.result import Result
 from facelab.course.grading.senders import Sender
@@ -109,7 +109,16 @@ class Register:
         for student in students:
             if student.attempt and (every_page or student.key == only):
                 files[student.page] = pages.feedback(student, student.attempt.notebook(self.out))
-        files |= {"summary.html": pages.summary(self.lab, students, self.passed_over), TABLE: table}
+        files["summary.html"] = pages.summary(self.lab, students, self.passed_over)
+        # A table that stays as it is can still be typed in, since its rows carry their versions.
+        table_can_wait = self.exists and is_held_open(self.out / TABLE)
+        if not table_can_wait:
+            files[TABLE] = table
+        elif only is None:
+            print(
+                f"{self.out / TABLE} is open in another program, so it does not show the latest "
+                f"marks. They are saved. Close it, and run: facelab grade {self.lab.name}"
+            )
         state = {
             "format": FORMAT,
             "scheme": self.scheme,
@@ -118,7 +127,6 @@ class Register:
             "attempts": self.attempts,
             "versions": self.versions,
         }
-        # Entries go first, so that they are safe even if Excel has locked the table.
         records = [(self.out / BY_HAND, _json(self.entries, 1)), (self.out / CLASS, _json(state))]
         files = dict.fromkeys(path.relative_to(self.out).as_posix() for path in moved) | files
         copies = folder.set_aside(files, "earlier", everything=not self.exists)

@@ -157,9 +157,9 @@ def test_a_folder_that_has_moved_adds_no_rows(grade, answered, folder, out):
     assert len(read_rows(out / "grades.csv")) == 1
 
 
-def test_links_and_huge_files_are_not_read(grade, master, folder, out, monkeypatch):
+def test_links_and_huge_files_are_not_read(grade, master, folder, out, monkeypatch, symlink):
     monkeypatch.setattr(uploads, "MOST_BYTES", 10**6)
-    (folder / "link.ipynb").symlink_to(master)
+    symlink(folder / "link.ipynb", master)
     (folder / "huge.ipynb").write_bytes(bytes(10**6 + 1))
     assert grade(folder) == 0
     expected = {"huge.ipynb": ("0", "too large"), "link.ipynb": ("0", "unreadable")}
@@ -200,8 +200,8 @@ def test_a_second_students_file_of_the_same_name_replaces_nothing(grade, answere
     assert len(read_rows(out / "grades.csv")) == len([*out.glob("feedback/*")]) == 2
 
 
-def test_empty_and_linked_folders_get_rows(grade, answered, folder, out, tmp_path):
-    (folder / "linked").symlink_to(save(tmp_path / "elsewhere" / "a.ipynb", answered()).parent)
+def test_empty_and_linked_folders_get_rows(grade, answered, folder, out, tmp_path, symlink):
+    symlink(folder / "linked", save(tmp_path / "elsewhere" / "a.ipynb", answered()).parent)
     (folder / "empty").mkdir()
     save(folder / "litter" / ".DS_Store", "")
     assert grade(folder) == 0

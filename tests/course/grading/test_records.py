@@ -143,6 +143,21 @@ def test_typed_cells_survive_and_an_emptied_one_gives_way(grade, handed_in, out)
     assert columns(grade({}), "grade") == [("9",)] and (out / "earlier/summary.html").exists()
 
 
+def test_the_table_may_be_held_open_all_along(grade, handed_in, run, out, hold_open, capsys):
+    table = out / "grades.csv"
+    grade({"a_1_10_x.ipynb": handed_in()})
+    type_into(table, "1", essay="2")
+    as_typed = table.read_bytes()
+    with hold_open(table):
+        grade({"b_2_20_x.ipynb": handed_in()})
+        assert run("export", "--out-of", "9") == 0 and table.read_bytes() == as_typed
+    assert "grades.csv is open in another program" in capsys.readouterr().out
+    assert read_rows(out / "gradebook.csv")[1]["Lab 9: Arithmetic"] == "8"
+    type_into(table, "1", comment_to_student="Typed later")
+    rows = columns(grade({}), "id", "essay", "comment_to_student")
+    assert rows == [("1", "2", "Typed later"), ("2", "", "")]
+
+
 @pytest.mark.parametrize(
     ("cells", "cause"),
     [
