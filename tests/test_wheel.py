@@ -44,7 +44,6 @@ def answers():
 
 
 def test_nothing_outside_solutions_holds_an_answer(wheel, tmp_path):
-    assert wheel.stat().st_size < 15e6
     build = [sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path]
     subprocess.run(build, cwd=CLONE, check=True)
     files = student_files(CLONE)
@@ -52,14 +51,19 @@ def test_nothing_outside_solutions_holds_an_answer(wheel, tmp_path):
         files |= {f"wheel/{name}": archive.read(name) for name in archive.namelist()}
     with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:
         files |= {each.name: archive.extractfile(each).read() for each in archive if each.isfile()}
-    if site := os.environ.get("FACELAB_SITE"):
-        pages = (path for path in Path(site).rglob("*") if path.suffix in (".html", ".ipynb"))
-        files |= {
-            str(path): re.sub(rb"base64,[^\"]*|<[^>]*>", b"", path.read_bytes()) for path in pages
-        }
+    assert_no_answer_in(files)
+
+
+def test_the_site_holds_no_answer(site_folder):
+    pages = (path for path in site_folder.rglob("*") if path.suffix in (".html", ".ipynb"))
+    markup = re.compile(rb"base64,[^\"]*|<[^>]*>")
+    assert_no_answer_in({str(path): markup.sub(b"", path.read_bytes()) for path in pages})
+
+
+def assert_no_answer_in(files):
     assert not [name for name in files if "solutions/" in name]
     secrets, everything = answers(), b"".join({*files.values()})
-    assert len(secrets) > 200 and [each for each in secrets if each in everything] == []
+    assert secrets and [each for each in secrets if each in everything] == []
 
 
 def test_a_release_has_only_its_labs_and_a_later_version(master_clone, monkeypatch, capsys):

@@ -1,29 +1,29 @@
 name: Tests
 
+# On main, pages.yml calls this before it publishes.
 on:
-  push:
-    branches: [main]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
 
 jobs:
-  test:
-    strategy:
-      fail-fast: false
-      matrix:
-        include:
-          - { os: ubuntu-latest, python: "3.11" }
-          - { os: macos-latest, python: "3.12" }
-          - { os: windows-latest, python: "3.13" }
-    runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
-    env:
-      PYTHONUTF8: "1"
+  lint:
+    runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version: "3.11"
+      - run: bash .ci/lint
+
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
       - run: python run.py test

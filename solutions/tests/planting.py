@@ -4,7 +4,7 @@
     [[slip]]      a right algorithm that departs a little from the question, and its `hint`
     [[fair]]      an answer that a harsh check would fail, and that deserves full marks
     [[delegate]]  an answer that hands the work to a library
-    [right]       for every question, a correct answer that is written unlike the master's
+    [right]       for each question, a correct answer that is written unlike the master's
 
 A planted answer is either new `code` for its `question`, or the master's with `old` made `new`.
 A mistake marked `hidden` gets past the student's own checks. One that cannot help costing other
@@ -12,10 +12,12 @@ questions lists them in `also_costs`.
 """
 
 import linecache
+import re
 import tomllib
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from symtable import symtable
 
 from facelab.course.checks.grader import USES_ANSWERS
 from facelab.course.grading.statements import statements
@@ -60,6 +62,32 @@ def plant(lab, cases):
         cells.append(source)
     assert not unused, "There is no such question."
     return cells
+
+
+def within_reach(lab, cells):
+    """The questions whose tests could run code in which these cells differ from the master's."""
+    masters = set(statements(code_cells(lab.solved)))
+    theirs = set(statements(cells))
+    changed = {name for statement in masters ^ theirs for name in _names_bound(statement)}
+    reached = set()
+    while reached != changed:
+        reached = set(changed)
+        for statement in theirs:
+            if reached.intersection(re.findall(r"\w+", statement)):
+                changed |= _names_bound(statement)
+    return {
+        question.name
+        for question in lab.autograded
+        if any(reached.intersection(test.parameters) for test in question.tests)
+    }
+
+
+@cache
+def _names_bound(statement):
+    with suppress(SyntaxError):
+        symbols = symtable(statement, "cell", "exec").get_symbols()
+        return {each.get_name() for each in symbols if each.is_assigned() or each.is_imported()}
+    return set()
 
 
 def grader_after(cells, slow_cells=()):

@@ -12,6 +12,7 @@ Each `[[notebook]]` has a `name`, and may have:
 """
 
 import copy
+import os
 import re
 
 from nbclient import NotebookClient
@@ -63,10 +64,11 @@ def fill_in(lab, student):
     return notebook
 
 
-def run_in_kernel(notebook, student, folder):
-    """Run every cell, as the student would, with their files in `folder`."""
+def run_in_kernel(notebook, student, folder, variables):
+    """Run every cell, as the student would, with their files in `folder` and these variables."""
     for name, text in student.get("files", {}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     resources = {"metadata": {"path": folder}}
-    return NotebookClient(notebook, allow_errors=True, resources=resources, timeout=300).execute()
+    client = NotebookClient(notebook, allow_errors=True, resources=resources, timeout=300)
+    return client.execute(env=os.environ | variables)

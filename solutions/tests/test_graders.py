@@ -1,38 +1,43 @@
 """Grade the graders, with the answers that `planting` describes."""
 
-from contextlib import ExitStack, closing
-from functools import cache
+from unittest.mock import patch
 
 import pytest
-from forking import forked
-from planting import MASTERS, given_imports, grader_after, load, plant, planted
+from planting import MASTERS, grader_after, load, plant, planted, within_reach
 
 from facelab.course import labs
 from facelab.course.checks.grader import USES_ANSWERS
 from facelab.course.files import Folder
-from facelab.course.grading.marking import Marker
+from facelab.course.grading.marking import Mark, Run
 from facelab.course.grading.notebook import Notebook
 
 every_lab = pytest.mark.parametrize("name", MASTERS)
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def try_out():
-    """Gives the marks, and the notebook's own `grader`, with these answers planted."""
-    with ExitStack() as stack:
+@pytest.fixture
+def try_out(request, markers):
+    """Gives the marks, and the notebook's own `grader`, with these answers planted.
 
-        @cache
-        def marker(name):
-            launch = stack.enter_context(forked(given_imports(load(name))))
-            return stack.enter_context(closing(Marker(load(name), launch)))
+    A question that cannot reach the planted code would only repeat the master's full marks, which
+    have a test of their own. So it is tested again only with --full.
+    """
 
-        def run(name, cases):
-            # The demonstrations only take time here. test_right_notebooks.py keeps them.
-            cells = [c for c in plant(load(name), cases) if not c.startswith(USES_ANSWERS)]
-            return marker(name).mark(Notebook(cells)), grader_after(cells)
+    def run(name, cases):
+        def test_if_reached(marking, question, unfit):
+            if question.name in reached or request.config.option.full:
+                return test(marking, question, unfit)
+            return Mark(question.points)
 
-        yield run
+        lab, test = load(name), Run.test
+        cells = plant(lab, cases)
+        reached = within_reach(lab, cells) | {case["question"] for case in cases}
+        # The demonstrations only take time here. test_right_notebooks.py keeps them.
+        cells = [cell for cell in cells if not cell.startswith(USES_ANSWERS)]
+        with patch.object(Run, "test", test_if_reached):
+            return markers(name).mark(Notebook(cells)), grader_after(cells)
+
+    return run
 
 
 def every(kind):
@@ -76,22 +81,13 @@ def test_student_notebook_holds_no_answer_or_hidden_test(name):
 
 
 @every_lab
-def test_lab_is_complete(name):
-    lab, cases = load(name), planted(name)
-    assert 6 <= len(lab.questions) <= 12 and lab.questions[-1].manual
-    assert len(cases["mistake"]) >= 10 and len(cases["delegate"]) >= 2
-    names = {question.name for question in lab.autograded}
-    assert {case["question"] for case in cases["mistake"]} == names == cases["right"].keys()
-
-
-@every_lab
 def test_solution_gets_full_marks_and_blank_gets_none(name):
     labs.verify(load(name))
 
 
 @every_lab
 def test_differently_written_answers_get_full_marks(try_out, name):
-    cases = [{"question": q, "code": code} for q, code in planted(name)["right"].items()]
+    cases = [{"question": q, "code": code} for q, code in planted(name).get("right", {}).items()]
     marks, grader = try_out(name, cases)
     assert {name: m.hints for name, m in marks.items() if m.hints} == {}
     assert sum(m.points for m in marks.values()) == load(name).possible

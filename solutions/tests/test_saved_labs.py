@@ -1,23 +1,18 @@
 """The files in saved/ are completed labs as released. Never regenerate one."""
 
-from contextlib import closing
-
 import pytest
 from planting import HERE, grader_after, load
 
-from facelab.course.grading.marking import Marker
 from facelab.course.grading.notebook import read_notebook
-from facelab.course.grading.sandbox import unconfined
 from facelab.course.grading.statements import statements
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(HERE.glob("saved/*.json")), ids=lambda path: path.stem)
-def test_notebooks_from_earlier_releases_still_check_and_grade(path):
+def test_notebooks_from_earlier_releases_still_check_and_grade(path, markers):
     lab = load(path.stem.partition("-")[0])
     notebook = read_notebook(path.name, path.read_bytes(), lab)
-    with closing(Marker(lab, unconfined)) as marker:
-        marks = {name: mark.points for name, mark in marker.mark(notebook).items()}
+    marks = {name: mark.points for name, mark in markers(lab.name).mark(notebook).items()}
     assert marks == {q.name: q.points for q in lab.autograded if q.name in notebook.questions}
     assert sum(marks.values()) >= 20
 

@@ -18,6 +18,7 @@ def run_all(notebook, folder):
     return outputs, "".join(output.get("text", "") for output in outputs)
 
 
+@pytest.mark.full  # Without it, test_right_notebooks.py runs each lab with smaller demonstrations.
 def test_solved_lab_runs_draws_and_passes_its_checks(name, tmp_path):
     lab = load(name)
     outputs, printed = run_all(lab.solved, tmp_path)
@@ -31,4 +32,5 @@ def test_blank_lab_runs_to_its_closing_list(name, tmp_path):
     printed = run_all(lab.blank, tmp_path)[1]
     assert f"worth 0 of {lab.possible} points" in printed and "not defined" not in printed
     assert f"Unanswered: {', '.join(question.name for question in lab.autograded)}." in printed
-    assert f"the written question, {lab.questions[-1].name}" in printed
+    for question in lab.questions:
+        assert (f"the written question, {question.name}" in printed) == question.manual

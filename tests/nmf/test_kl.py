@@ -37,7 +37,7 @@ def V():
 
 
 @pytest.mark.parametrize(
-    ("shrink", "rank", "iterations"), [(4, 8, 60), pytest.param(1, 40, 500, marks=pytest.mark.slow)]
+    ("shrink", "rank", "iterations"), [(4, 8, 60), pytest.param(1, 40, 500, marks=pytest.mark.full)]
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_agrees_with_scikit_learn_on_faces(orl, shrink, rank, iterations):

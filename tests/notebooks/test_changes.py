@@ -11,7 +11,7 @@ from facelab.course.student_copy import student_chapter
 BOOK = Path(__file__).parents[2] / "book"
 
 
-@pytest.mark.slow
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("chapter", "old", "new"),
     [

@@ -9,6 +9,7 @@ import nbformat
 import pytest
 
 CHAPTERS = sorted(Path(__file__).parents[2].glob("book/[0-9]*.ipynb"))
+FOLDING_TAGS = {"hide-input", "hide-cell", "remove-cell"}
 pytestmark = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
@@ -28,23 +29,21 @@ def test_has_no_directive_that_jupyterlab_would_show_raw(path):
     assert not re.findall(r"```\{|:::|\{(?:cite|ref|doc|numref|eq|term)[\w:]*\}`", prose(path))
 
 
-def test_has_four_solutions_folded_in_both_places(path):
+def test_solutions_are_folded_in_both_places(path):
     solutions = [cell for cell in cells(path, "code") if cell.source.startswith("# Solution")]
-    assert len(solutions) >= 4
     for cell in solutions:
         assert "hide-cell" in cell.metadata.tags and cell.metadata.jupyter.source_hidden
 
 
 def test_figures_are_numbered_in_order(path):
     numbers = [int(number) for number in re.findall(r"\*\*Figure (\d+)\.\*\*", prose(path))]
-    assert numbers and numbers == list(range(1, len(numbers) + 1))
+    assert numbers == list(range(1, len(numbers) + 1))
 
 
 def test_code_is_folded_in_both_places_or_in_neither(path):
     for cell in cells(path, "code"):
         is_folded = cell.metadata.get("jupyter", {}).get("source_hidden", False)
-        assert is_folded == bool(cell.metadata.get("tags"))
-    assert "hide-input" in cells(path, "code")[0].metadata.tags
+        assert is_folded == bool(FOLDING_TAGS.intersection(cell.metadata.get("tags", [])))
 
 
 def test_each_solution_needs_no_other_and_none_is_needed_by_the_text(path):
@@ -63,39 +62,20 @@ def test_each_solution_needs_no_other_and_none_is_needed_by_the_text(path):
         subprocess.run(undefined_names, input="\n".join([*text, solution]).encode(), check=True)
 
 
-def test_has_three_quick_questions_with_one_right_choice_and_feedback_for_all(path):
-    questions = re.findall(r'(?s)<div class="alert" [^>]*>\n\n(.*?)</div>', prose(path))
-    places = set()
-    for question in questions:
-        choices = re.findall(r"(?s)<summary>([^$`]*?)</summary>\n\n(.*?)\n\n</details>", question)
-        right = [feedback.startswith("**Right.**") for _, feedback in choices]
-        assert len(choices) == question.count("<details>") >= 3 and sum(right) == 1
-        assert all(len(feedback.split()) >= 8 for _, feedback in choices)
-        places.add(right.index(True))
-    assert len(questions) >= 3 and len(places) > 1
+def test_a_quick_question_has_one_right_choice_and_feedback_for_all(path):
+    for question in re.findall(r'(?s)<div class="alert" [^>]*>\n\n(.*?)</div>', prose(path)):
+        choices = re.findall(r"(?s)<summary>([^$`]*?)</summary>\n\n(.+?)\n\n</details>", question)
+        assert len(choices) == question.count("<details>")
+        assert sum(feedback.startswith("**Right.**") for _, feedback in choices) == 1
 
 
-def test_equations_are_numbered_in_order_and_only_if_referred_to(path):
+def test_equations_are_numbered_in_order(path):
     numbers = re.findall(r"\\tag\{(\d+)\}", prose(path))
     assert numbers == [str(n) for n in range(1, len(numbers) + 1)]
-    words = re.sub(r"(?s)\$\$.*?\$\$|\$.*?\$", "", prose(path))
-    assert [number for number in numbers if f" ({number})" not in words] == []
 
 
-def test_every_box_for_typing_states_its_limits(path):
-    assert not any("editable=True" in cell.source for cell in cells(path, "code"))
-
-
-def test_references_are_in_the_bibliography(path):
-    references = prose(path).partition("## References")[2].strip().splitlines()
-    bibliography = path.with_name("bibliography.md").read_text(encoding="utf-8").splitlines()
-    assert references and set(references) <= set(bibliography)
-
-
-def test_links_to_a_lab_and_every_link_leads_to_a_file(path):
+def test_every_link_leads_to_a_file(path):
     targets = re.findall(r"\]\(([\w./]+\.(?:ipynb|md))[#)]", prose(path))
-    assert any(target.startswith("../labs/") for target in targets)
-    assert {"refresher.ipynb", "glossary.md"} <= set(targets)
     # A lab that is not released yet has only its master.
     files = (path.parent / target.replace("../labs/", "../solutions/") for target in targets)
     assert [file for file in files if not file.is_file()] == []

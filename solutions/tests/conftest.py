@@ -1,0 +1,21 @@
+from contextlib import ExitStack, closing
+from functools import cache
+
+import pytest
+from forking import forked
+from planting import given_imports, load
+
+from facelab.course.grading.marking import Marker
+
+
+@pytest.fixture(scope="module")
+def markers():
+    """Gives a lab's marker, whose workers start with that lab's imports already made."""
+    with ExitStack() as stack:
+
+        @cache
+        def marker(name):
+            launch = stack.enter_context(forked(given_imports(load(name))))
+            return stack.enter_context(closing(Marker(load(name), launch)))
+
+        yield marker
