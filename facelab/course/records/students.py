@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -86,7 +87,9 @@ class Student:
     @property
     def page(self) -> str:
         """Safe on any system. A long name keeps its end, which is where a student's ID comes."""
-        words = re.sub(r"\W+", "_", f"{self.person.name} {self.person.id}").strip("_")
+        encoding = sys.getfilesystemencoding()
+        label = self.label.encode(encoding, errors="replace").decode(encoding)
+        words = re.sub(r"\W+", "_", label).strip("_")
         return f"feedback/{words[-60:]}_{digest(self.key)[:6]}.html"
 
     def entry(self, column: str) -> Entry:
