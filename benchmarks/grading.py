@@ -92,7 +92,7 @@ def run(command):
 
 
 def is_right(row, is_late, status, losing, loses_all):
-    penalty = is_late * 0.1 * float(row["out_of"])
+    penalty = 0.1 * float(row["out_of"]) if is_late else 0
     points = {question.name: float(row[question.name]) for question in LAB.autograded}
     return (
         row["status"] == status
@@ -117,7 +117,7 @@ if __name__ == "__main__":
                 if id % 5 == 0:
                     archive.writestr(f"{stem}_{id}1_report.pdf", "%PDF")
         command = [sys.executable, "-m", "facelab", "grade", "lab4", export, "--out", out]
-        command += ["--roster", roster, "--penalty", "10"]
+        command += ["--roster", roster, "--penalty", "10", "--accept", "lateness"]
         command += ["--solutions", ROOT / "solutions"]
         table, wrong = [], []
         for label in "First", "Again, reusing marks":

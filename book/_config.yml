@@ -8,6 +8,13 @@ repository:
   url: ""
   branch: main
 
+# Only what is listed is published: the pages in _toc.yml, these files of book/, and released labs.
+# List here each data file or picture that a page needs. A pattern such as films/*.mp4 will do.
+assets: [cover.webp, _static/facelab.css, _static/facelab.js]
+
+# Pages that are on the site, but not in the students' wheel or copies.
+instructor_pages: [instructors, running_a_class, writing_questions, how_marking_works]
+
 # The chapters that the site offers in the browser, where each runs whole in about three minutes.
 browser_chapters:
   [01_faces, 02_infomax, 03_architecture_1, 04_architecture_2, 10_slow_features, 12_autoencoders, refresher]
@@ -26,7 +33,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - sphinx.ext.viewcode
-    - facelab.course.sphinx_extension
+    - facelab.course.site.sphinx_extension
   recursive_update: true
   config:
     nb_execution_raise_on_error: true

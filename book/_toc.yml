@@ -33,6 +33,9 @@ parts:
   - caption: Teaching
     chapters:
       - file: instructors
+      - file: running_a_class
+      - file: writing_questions
+      - file: how_marking_works
   - caption: Reference
     chapters:
       - file: your_data

@@ -13,8 +13,9 @@ import pytest
 from packaging.version import Version
 
 from facelab.course.cli import main
-from facelab.course.master import find_masters, read_lab
-from facelab.course.student_copy import student_files
+from facelab.course.marking.master import find_masters, read_lab
+from facelab.course.student.copy import student_files
+from facelab.course.student.manifest import read_manifest
 
 CLONE = Path(__file__).parents[1]
 pytestmark = pytest.mark.slow
@@ -46,7 +47,7 @@ def answers():
 def test_nothing_outside_solutions_holds_an_answer(wheel, tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path]
     subprocess.run(build, cwd=CLONE, check=True)
-    files = student_files(CLONE)
+    files = student_files(read_manifest(CLONE))
     with zipfile.ZipFile(wheel) as archive:
         files |= {f"wheel/{name}": archive.read(name) for name in archive.namelist()}
     with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:
@@ -68,12 +69,22 @@ def assert_no_answer_in(files):
 
 def test_a_release_has_only_its_labs_and_a_later_version(master_clone, monkeypatch, capsys):
     monkeypatch.chdir(master_clone)
+    strays = ["labs/lab2_infomax-Copy1.ipynb", "book/people/anna/1.jpg", "facelab/data/me.jpg"]
+    for name in strays:
+        (master_clone / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(master_clone / "solutions/lab2_infomax.ipynb", master_clone / name)
     assert main(["release", "lab2"]) == 0
     (wheel,) = master_clone.glob("dist/*.whl")
     with zipfile.ZipFile(wheel) as archive:
         labs = [Path(name).name for name in archive.namelist() if "/labs/lab" in name]
+        assert not [name for name in archive.namelist() if name.endswith(".jpg")]
     assert labs == ["lab2_infomax.ipynb"] and Version(wheel.name.split("-")[1]) > Version("0.1.0")
-    assert wheel.name in capsys.readouterr().out and main(["labs", "--check"]) == 0
+    printed = capsys.readouterr().out
+    assert (
+        wheel.name in printed
+        and "book/people/anna/1.jpg" in printed
+        and main(["labs", "--check"]) == 0
+    )
 
 
 @pytest.fixture
@@ -93,7 +104,7 @@ def test_lays_out_every_chapter_and_lab_and_finds_its_data(wheel, tmp_path):
     script = """
 from facelab import data
 from facelab.course.cli import main
-from facelab.course.support import material
+from facelab.course.material import material
 assert "installed" in material().parts
 data.load_orl(), data.load_video(), data.load_photographs(), data.load_precomputed_bases()
 data.load_activations()

@@ -11,77 +11,97 @@ from pathlib import Path
 from typing import Any
 
 from facelab import __version__
-from facelab.course import book
-from facelab.course.start import find_notebook, start
-from facelab.course.support import CourseError, require
+from facelab.course.errors import CourseError, require
+from facelab.course.gradebook.to_do import Cause
+
+# Each command imports what it needs, since a student has only the libraries for `start`.
 
 
-def run_start(a: Namespace) -> None:
-    if a.chapter and a.lab:
+def run_start(options: Namespace) -> None:
+    require("filelock", "student")
+    from facelab.course.student.start import find_notebook, start
+
+    if options.chapter and options.lab:
         raise CourseError("Choose either --chapter or --lab.")
-    wanted = a.chapter or a.lab
-    notebook = wanted and find_notebook(wanted, "lab" if a.lab else "chapter")
-    start(a.folder, notebook, a.copy_only, a.browser)
+    notebook = None
+    if options.chapter:
+        notebook = find_notebook(options.chapter, "chapter")
+    elif options.lab:
+        notebook = find_notebook(options.lab, "lab")
+    start(options.folder, notebook, options.copy_only, options.browser)
 
 
-def run_book(a: Namespace) -> None:
-    book.build(a.out, a.only, a.figures, a.url, a.pyodide)
-    if a.serve:
-        book.serve(a.out)
+def run_book(options: Namespace) -> None:
+    require("jupyter_book")
+    require("jupyterlite_core")
+    from facelab.course.site import book
+
+    book.build(options.out, options.only, options.figures, options.url, options.pyodide)
+    if options.serve:
+        book.serve(options.out)
 
 
-def run_labs(a: Namespace) -> None:
+def run_labs(options: Namespace) -> None:
     require("otter")
-    from facelab.course.labs import generate
+    from facelab.course.authoring.labs import generate
 
-    generate(a.labs, a.solutions, a.check)
+    generate(options.labs, options.solutions, options.check)
 
 
-def run_release(a: Namespace) -> None:
+def run_release(options: Namespace) -> None:
     require("otter")
-    from facelab.course.release import release
+    from facelab.course.authoring.release import release
 
-    release(a.labs)
+    release(options.labs)
 
 
-def lab_and_folder(a: Namespace) -> tuple[Any, Path]:
+def lab_and_folder(options: Namespace) -> tuple[Any, Path]:
     require("otter")
-    from facelab.course.master import find_masters, read_lab
+    from facelab.course.marking.master import find_masters, read_lab
 
-    lab = read_lab(*find_masters(a.solutions, [a.lab]))
-    return lab, a.out or Path("grades", lab.name)
-
-
-def run_grade(a: Namespace) -> None:
-    lab, out = lab_and_folder(a)
-    from facelab.course.grading.session import Limits
-    from facelab.course.records.batch import grade
-    from facelab.course.records.roster import read_roster
-
-    rules = {"roster": a.roster and read_roster(a.roster), "due": a.due, "penalty": a.penalty}
-    rules = {name: rule for name, rule in rules.items() if rule is not None}
-    grade(lab, a.submissions, out, Limits(a.timeout, a.memory), a.jobs, a.trusted, **rules)
+    lab = read_lab(*find_masters(options.solutions, [options.lab]))
+    return lab, options.out or Path("grades", lab.name)
 
 
-def run_mark(a: Namespace) -> None:
-    lab, out = lab_and_folder(a)
-    from facelab.course.records.desk import serve
+def run_grade(options: Namespace) -> None:
+    lab, out = lab_and_folder(options)
+    from facelab.course.gradebook.batch import Grading, grade
+    from facelab.course.gradebook.roster import read_roster
+    from facelab.course.marking.session import Limits
 
-    serve(lab, out, a.browser)
+    grading = Grading(
+        roster=read_roster(options.roster) if options.roster else None,
+        due=options.due,
+        penalty=options.penalty,
+        accept=options.accept,
+        limits=Limits(options.timeout, options.memory),
+        jobs=options.jobs,
+        trusted=options.trusted,
+    )
+    grade(lab, options.submissions, out, grading)
 
 
-def run_export(a: Namespace) -> None:
-    lab, out = lab_and_folder(a)
-    from facelab.course.records.gradebook import export
+def run_mark(options: Namespace) -> None:
+    lab, out = lab_and_folder(options)
+    from facelab.course.gradebook.server import serve
 
-    export(lab, out, a.column, a.out_of)
+    serve(lab, out, options.browser)
 
 
-def run_term(a: Namespace) -> None:
+def run_export(options: Namespace) -> None:
+    lab, out = lab_and_folder(options)
+    from facelab.course.gradebook.export import export
+    from facelab.course.gradebook.roster import read_roster
+
+    roster = read_roster(options.roster) if options.roster else None
+    export(lab, out, roster, options.column, options.out_of)
+
+
+def run_term(options: Namespace) -> None:
     require("otter")
-    from facelab.course.records.term import add_up
+    from facelab.course.gradebook.term import add_up
 
-    add_up(a.grades, a.solutions)
+    add_up(options.grades, options.solutions)
 
 
 def deadline(text: str) -> str:
@@ -144,7 +164,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     summary = "choose the labs that students have so far, and build the wheel to give them"
     add = command("release", run_release, summary)
-    add("labs", nargs="*", metavar="LAB", help="such as lab1 lab2; default: as last time, or all")
+    add("labs", nargs="*", metavar="LAB", help="such as lab1 lab2; default: as last time")
 
     def for_a_class(name: str, run: Callable, summary: str) -> Callable:
         add = command(name, run, summary)
@@ -157,6 +177,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     add = for_a_class("grade", run_grade, summary)
     add("submissions", nargs="*", type=Path, help="zips, folders or notebooks; none to regrade")
     add("--roster", type=Path, metavar="CSV", help="the gradebook, or Moodle's grading worksheet")
+    causes = [cause.value for cause in Cause]
+    advice = f"settle this kind of to_do for every row that has it: {', '.join(causes)}"
+    add("--accept", action="append", default=[], choices=causes, metavar="CAUSE", help=advice)
     add("--penalty", type=per_cent, metavar="P", help="per cent of the points for each day late")
     add("--due", type=deadline, metavar="TIME", help="for Blackboard's and Brightspace's times")
     add("--jobs", type=positive, metavar="N", help="how many to mark at once; default: one a core")
@@ -168,6 +191,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--no-browser", dest="browser", action="store_false", help="only print the address")
 
     add = for_a_class("export", run_export, "write the files that Canvas or Moodle imports")
+    add("--roster", type=Path, metavar="CSV", help="a fresh download, for any export but the first")
     add("--column", help="part of the assignment's name in Canvas, if it is not like Lab 4")
     add("--out-of", type=positive, metavar="N", help="its maximum, if the roster does not say")
 

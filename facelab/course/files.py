@@ -11,9 +11,10 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
-from facelab.course.support import CourseError
+from facelab.course.errors import CourseError
 
 PARTIAL = ".facelab-partial"
+WRITTEN = ".facelab-written"  # a folder's record of what was written in it
 RETRY_PAUSES = (0.02, 0.05, 0.1, 0.3)
 Change = tuple[Path, bytes | None]  # None removes the file
 
@@ -84,7 +85,7 @@ def digest(value: object) -> str:
 class Folder:
     """A folder that keeps a record of what a command has written in it."""
 
-    def __init__(self, root: Path, record: str = ".facelab-written") -> None:
+    def __init__(self, root: Path, record: str = WRITTEN) -> None:
         self.root, self.record = root, root / record
         self.written: dict[str, list[str]] = {}
         with suppress(FileNotFoundError, ValueError):  # With no record, no file counts as ours.
@@ -98,10 +99,14 @@ class Folder:
         wanted = {name: "" if data is None else fingerprint(data) for name, data in files.items()}
         return [str(self.root / name) for name in files if self._now(name) != wanted[name]]
 
+    def is_as_written(self, name: str) -> bool:
+        return self._now(name) in self.written.get(name, [])
+
     def is_free(self, name: str, data: bytes | None = None) -> bool:
         """Whether nothing would be lost by putting `data` there."""
-        ours = self.written.get(name, []) + ([] if data is None else [fingerprint(data)])
-        return not os.path.lexists(self.root / name) or self._now(name) in ours
+        if not os.path.lexists(self.root / name) or self.is_as_written(name):
+            return True
+        return data is not None and self._now(name) == fingerprint(data)
 
     def require_free(self, files: Iterable[tuple[str, bytes | None]]) -> None:
         if taken := [name for name, data in files if not self.is_free(name, data)]:
@@ -130,8 +135,8 @@ class Folder:
         # Should the command be killed half way, both the old and the new files are known as ours.
         during = {name: self.written.get(name, []) + after.get(name, []) for name in files}
         others = {name: known for name, known in self.written.items() if name not in files}
-        first, last = (
-            (self.record, json.dumps(others | record, indent=0, sort_keys=True).encode() + b"\n")
-            for record in (during, after)
-        )
-        return [first, *((self.root / name, data) for name, data in files.items()), last]
+        writes = [(self.root / name, data) for name, data in files.items()]
+        return [self._recording(others | during), *writes, self._recording(others | after)]
+
+    def _recording(self, written: dict[str, list[str]]) -> Change:
+        return self.record, json.dumps(written, indent=0, sort_keys=True).encode() + b"\n"

@@ -5,7 +5,7 @@ import pytest
 from forking import forked
 from planting import given_imports, load
 
-from facelab.course.grading.marking import Marker
+from facelab.course.marking.marker import Marker
 
 
 @pytest.fixture(scope="module")

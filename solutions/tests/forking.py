@@ -14,8 +14,8 @@ from types import SimpleNamespace
 
 import psutil
 
-from facelab.course.grading import worker
-from facelab.course.grading.sandbox import SETTINGS, unconfined
+from facelab.course.marking import worker
+from facelab.course.marking.sandbox import SETTINGS, unconfined
 from facelab.course.processes import family, running
 
 

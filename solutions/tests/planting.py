@@ -20,8 +20,8 @@ from pathlib import Path
 from symtable import symtable
 
 from facelab.course.checks.grader import USES_ANSWERS
-from facelab.course.grading.statements import statements
-from facelab.course.master import code_cells, find_masters, lab_name, read_lab
+from facelab.course.marking.master import code_cells, find_masters, lab_name, read_lab
+from facelab.course.marking.statements import statements
 
 HERE = Path(__file__).parent
 MASTERS = {lab_name(path): path for path in find_masters(HERE.parent)}

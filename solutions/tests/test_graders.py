@@ -5,11 +5,13 @@ from unittest.mock import patch
 import pytest
 from planting import MASTERS, grader_after, load, plant, planted, within_reach
 
-from facelab.course import labs
+from facelab.course.authoring import labs
 from facelab.course.checks.grader import USES_ANSWERS
 from facelab.course.files import Folder
-from facelab.course.grading.marking import Mark, Run
-from facelab.course.grading.notebook import Notebook
+from facelab.course.marking.marker import Run
+from facelab.course.marking.notebook import Notebook
+from facelab.course.marking.result import Mark
+from facelab.course.student.manifest import released_labs
 
 every_lab = pytest.mark.parametrize("name", MASTERS)
 pytestmark = pytest.mark.slow
@@ -62,7 +64,7 @@ def assert_others_keep_their_marks(lab, marks, case):
 def test_student_notebook_is_up_to_date(name):
     lab = load(name)
     folder = Folder(lab.path.parents[1] / "labs")
-    is_released = lab.path in labs.released_masters(lab.path.parent)
+    is_released = name in released_labs(lab.path.parent)
     is_current = not folder.stale({lab.path.name: lab.student_copy if is_released else None})
     assert is_current and folder.is_free(lab.path.name), f"Run: facelab labs {name}"
 

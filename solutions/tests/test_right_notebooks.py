@@ -15,7 +15,7 @@ from students import fill_in, run_in_kernel
 
 from facelab.course.checks.grader import USES_ANSWERS
 from facelab.course.cli import main
-from facelab.course.grading.sandbox import why_not_confined
+from facelab.course.marking.sandbox import why_not_confined
 
 
 def read(name):

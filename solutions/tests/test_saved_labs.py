@@ -3,8 +3,8 @@
 import pytest
 from planting import HERE, grader_after, load
 
-from facelab.course.grading.notebook import read_notebook
-from facelab.course.grading.statements import statements
+from facelab.course.marking.notebook import read_notebook
+from facelab.course.marking.statements import statements
 
 
 @pytest.mark.slow
@@ -12,7 +12,11 @@ from facelab.course.grading.statements import statements
 def test_notebooks_from_earlier_releases_still_check_and_grade(path, markers):
     lab = load(path.stem.partition("-")[0])
     notebook = read_notebook(path.name, path.read_bytes(), lab)
-    marks = {name: mark.points for name, mark in markers(lab.name).mark(notebook).items()}
+    marks = {
+        name: mark.points
+        for name, mark in markers(lab.name).mark(notebook).items()
+        if not mark.is_absent
+    }
     assert marks == {q.name: q.points for q in lab.autograded if q.name in notebook.questions}
     assert sum(marks.values()) >= 20
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from facelab.course.errors import CourseError
 from facelab.course.files import Folder, put
-from facelab.course.start import Outcome, update_copy
-from facelab.course.support import CourseError
+from facelab.course.student.start import Outcome, update_copy
 
 
 def contents(folder):

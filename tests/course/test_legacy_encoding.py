@@ -10,8 +10,8 @@ from urllib.request import urlopen
 
 import nbformat
 import pytest
+from mock_platforms import read_rows, type_into, zipped
 from planting import load
-from platforms import read_rows, type_into, zipped
 
 pytestmark = pytest.mark.slow
 NAME = "Łukasz 王"  # cp1252 has neither Ł nor 王.
@@ -54,6 +54,7 @@ def test_a_lab_from_its_master_to_the_terms_table(python, settings, home):
     assert "ℓ" in lab.tests
     (home / "solutions").mkdir()
     shutil.copy(lab.path, home / "solutions")
+    (home / "solutions/released.txt").write_text("lab2\n")
     python("-m", "facelab", "labs")
     assert (home / "labs" / lab.path.name).read_bytes() == lab.student_copy
 

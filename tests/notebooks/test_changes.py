@@ -6,7 +6,7 @@ import nbclient
 import nbformat
 import pytest
 
-from facelab.course.student_copy import student_chapter
+from facelab.course.student.copy import student_chapter
 
 BOOK = Path(__file__).parents[2] / "book"
 
@@ -23,7 +23,9 @@ BOOK = Path(__file__).parents[2] / "book"
     ],
 )
 def test_later_cells_survive(chapter, old, new):
-    notebook = nbformat.reads(student_chapter(BOOK / f"{chapter}.ipynb").decode(), as_version=4)
+    notebook = nbformat.reads(
+        student_chapter((BOOK / f"{chapter}.ipynb").read_bytes()).decode(), as_version=4
+    )
     (cell,) = (c for c in notebook.cells if c.cell_type == "code" and old in c.source)
     cell.source = cell.source.replace(old, new)
     nbclient.execute(notebook)

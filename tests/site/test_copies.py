@@ -38,8 +38,13 @@ def test_a_lab_renamed_in_its_tab_reloads_and_is_where_the_link_leads(typist):
     notebook.type("and_more = 2", in_place_of="def log_likelihood(")
     notebook = notebook.reload()
     assert notebook.path == "labs/Lab2 Zoë #1 100_.ipynb" and "and_more = 2" in notebook.sources
-    assert "my_own_work = 1" in typist.resume(LAB).sources
-    notebook.wait_until("Paused")
+    second = typist.resume(LAB)
+    assert "my_own_work = 1" in second.sources
+    second.rename("again")
+    expect(second.page.locator("#jp-title")).to_contain_text("again")
+    with notebook.page.expect_navigation():
+        notebook.page.get_by_role("button", name="Work here").click()
+    assert typist.look_at(notebook.page).path == "labs/again.ipynb"
 
 
 def test_the_link_finds_the_copy_last_typed_in_after_a_rename_in_the_list(typist):
@@ -54,7 +59,9 @@ def test_the_link_finds_the_copy_last_typed_in_after_a_rename_in_the_list(typist
     notebook.wait_until("Saved")
 
     files = list_labs(typist)
-    for cause in "open in another tab", "already a file called first.ipynb":
+    upload = "path => jupyterapp.serviceManager.contents.save(path, {}).catch(e => e.message)"
+    assert "in use in another tab" in files.evaluate(upload, LAB)
+    for cause in "in use in another tab", "already a file called first.ipynb":
         rename_in_list(files, "lab2_infomax", "first.ipynb")
         expect(files.locator(".jp-Dialog")).to_contain_text(cause)
         files.locator(".jp-Dialog-button").click()
@@ -137,5 +144,5 @@ def test_the_menus_offer_nothing_that_the_browser_cannot_do(typist):
     page.locator(".jp-CodeCell .jp-InputPrompt").nth(1).click(button="right")
     offered += page.locator(".lm-Menu").inner_text()
     assert "Restart Kernel" in offered and "Copy Cell" in offered
-    dead = ["Interrupt", "Export", "Notebook As", "New Console", "Open JupyterLab", "Autosave"]
+    dead = ["Interrupt", "Export", "Notebook As", "New Console", "Open JupyterLab", "Checkpoint"]
     assert [words for words in dead if words in offered] == []

@@ -81,6 +81,7 @@ def test_a_reload_before_the_save_keeps_the_last_keystroke_and_the_saved_outputs
     assert "last_keystroke = 7" not in stored(notebook)
 
     notebook = notebook.reload()
+    notebook.page.evaluate("jupyterapp.commands.execute('notebook:undo-cell-action')")
     assert "last_keystroke = 7" in notebook.sources and notebook.printed == "an earlier result"
     notebook.wait_until("Saved")
     assert "last_keystroke = 7" in stored(notebook)
@@ -131,6 +132,9 @@ def test_two_tabs_hand_the_work_to_each_other(typist, has_locks):
     second = typist.resume(LAB)
     assert "in_the_first = 1" in second.sources
     first.wait_until("Paused")
+    expect(
+        first.page.get_by_role("button", name="Save a copy")
+    ).to_be_hidden()  # It is out of date.
     first.page.keyboard.type("ignored")
     second.type("in_the_second = 2", in_place_of="def log_likelihood(")
 
@@ -198,7 +202,7 @@ def test_where_storage_may_be_cleared_new_work_reaches_a_file_unasked(typist, tm
     everything = {"origin": origin, "storageTypes": "all"}
     typist.browser.new_cdp_session(page).send("Storage.clearDataForOrigin", everything)
     notebook = typist.resume(LAB)
-    expect(notebook.bar).to_contain_text("look in your downloads")
+    expect(notebook.bar).to_contain_text("find it in your downloads")
     with notebook.page.expect_navigation():
         notebook.open_copy(backup)
     assert "as_i_left = 2" in typist.resume(LAB).sources

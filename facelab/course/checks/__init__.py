@@ -88,7 +88,8 @@ def _shown(label: str, value: Any) -> str:
         return f"{label}{value!r:.200}"
     edge = 2 if value.ndim < 3 else 1
     text = np.array2string(value, 88, 4, prefix=label, threshold=30, edgeitems=edge)
-    return label + text.replace("\n\n", "\n") + f", of shape {value.shape}" * (value.size > 30)
+    shape = f", of shape {value.shape}" if value.size > 30 else ""
+    return label + text.replace("\n\n", "\n") + shape
 
 
 def unpack(result: Any, *names: str) -> tuple:

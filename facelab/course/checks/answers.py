@@ -16,7 +16,7 @@ import numpy as np
 
 from facelab.course.checks.errors import UNANSWERED, describe, is_blank
 from facelab.course.checks.wire import decode, encode
-from facelab.course.support import CourseError
+from facelab.course.errors import CourseError
 
 # Packages that hold finished versions of the labs' functions, and the parts that hold none.
 FORBIDDEN = ("facelab", "sklearn", "mne", "nimfa", "picard", "sporco", "alphacsc", "mdp")
@@ -41,7 +41,7 @@ class Attempt:
 
     @property
     def hints(self) -> list[str]:
-        return [self.hint] * bool(self.hint) + self.slips
+        return [self.hint, *self.slips] if self.hint else [*self.slips]
 
 
 CURRENT: ContextVar[Attempt] = ContextVar("attempt")
@@ -109,7 +109,8 @@ class Watch:
         self.caught = (
             f"This answer calls {package}, but the question asks you to write it yourself."
         )
-        self.caught += f"\nin the line: {line}" * (caller.f_globals is not globals())
+        if caller.f_globals is not globals():
+            self.caught += f"\nin the line: {line}"
         raise PermissionError(self.caught)
 
 

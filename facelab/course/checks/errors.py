@@ -63,7 +63,9 @@ def describe(error: BaseException, function: Callable | None = None) -> str:
         meaning = BRACKETS
     named = {word: frame.f_locals.get(word) for word in re.findall(r"\w+", last.line or "")}
     shapes = [f"{name} is {a.shape}" for name, a in named.items() if isinstance(a, np.ndarray)]
-    lines = [meaning, report, f"where {', '.join(shapes)}" * bool(shapes)]
+    lines = [meaning, report]
+    if shapes:
+        lines.append(f"where {', '.join(shapes)}")
     # The first step into another of their functions. A comprehension's name is in angle brackets.
     for (caller, _), (called, _) in pairwise(stack):
         if called.name != stack[0][0].name and not called.name.startswith("<"):

@@ -115,8 +115,10 @@ class Grader:
             self._report(question, list(map(headline, own)), lambda other: bool(hints[other]))
         passed = [question for question, own in hints.items() if not own]
         points = {name: entry.get("points", 0) for name, entry in self.questions.items()}
-        worth = f", worth {sum(points[q] for q in passed):g} of {sum(points.values()):g} points"
-        print(f"\n{len(passed)} of {len(hints)} coded answers pass{worth * any(points.values())}.")
+        worth = ""
+        if any(points.values()):  # The first release's checks do not give them.
+            worth = f", worth {sum(points[q] for q in passed):g} of {sum(points.values()):g} points"
+        print(f"\n{len(passed)} of {len(hints)} coded answers pass{worth}.")
         if len(passed) < len(hints):
             print("The others may earn marks too: slips cost a quarter, and a mistake counts once.")
         unanswered = [
