@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -28,7 +28,7 @@ class Attempt:
     key: str  # Entries are filed under this, which all of one sender's attempts share.
     name: str
     place: str  # its path among its sender's files, or in the folder or zip that was graded
-    address: str
+    address: str  # where it was on this computer, through any zip
     sender: Sender
     stamps: list[Stamp]  # what each export said about when it was handed in
     sets: list[str] = field(default_factory=list)  # Files that came together share one of these.
@@ -74,8 +74,11 @@ def receive(uploads: Sequence[Upload], roster: Roster | None, lab: Lab, out: Pat
         sets[upload.export, attempt.key, upload.stamp.time].append(attempt)
     for together in sets.values():
         name = digest(sorted((each.key, each.place, each.content) for each in together))
+        # An export holds only a sender's latest submission, however its files are numbered.
+        serial = max(attempt.stamps[0].serial for attempt in together)
         for attempt in together:
             attempt.sets = [name]
+            attempt.stamps = [replace(attempt.stamps[0], serial=serial)]
     return _without_attachments(attempts)
 
 

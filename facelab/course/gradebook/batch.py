@@ -65,7 +65,7 @@ def grade(lab: Lab, paths: Sequence[Path], out: Path, grading: Grading) -> None:
         # Any objection should come before the wait.
         if not attempts:
             raise CourseError("There is nothing to mark. Name an export, a folder or a notebook.")
-        require_right_roster(grading.roster or store.course.rules.roster, arrived or attempts)
+        require_right_roster(grading.roster or store.records.rules.roster, arrived or attempts)
         if not store.exists:
             migration.format_1_rows(out, submission_of)
 
@@ -111,7 +111,7 @@ def _take_in(
 
 
 def _apply_rules(store: Store, grading: Grading) -> None:
-    rules = store.course.rules
+    rules = store.records.rules
     if grading.due is not None:
         rules.due = grading.due
     if grading.penalty is not None:
@@ -170,7 +170,7 @@ def _report(store: Store, students: list[Student], reused: int) -> None:
     if store.passed_over:
         print(f"Not rows: {len(store.passed_over)} other files, which the summary lists")
     for student in students:
-        if student.identity_doubt and not student.identity_doubt.cause:
+        if student.identity_doubt:
             print(f"In doubt: {student.person.label}. {student.identity_doubt}")
 
     lists = [items for items in map(review.to_do, students) if items]

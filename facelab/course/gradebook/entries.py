@@ -11,7 +11,8 @@ ID, GRADE, LATE, EXTENSION, ACCEPT = "id", "grade", "late", "extension", "accept
 COMMENT = "comment_to_student"
 OLD_TOTAL = "old_total"  # typed over the total in a table of format 1
 
-IGNORE = "ignore"  # typed as a file's id
+IGNORE = "ignore"  # typed as an id, to pass over the files that a row has so far
+YES = "yes"  # the value of an entry under ACCEPT
 COMMENT_ON = "comment on "  # and a question's name. These are on the marking page alone.
 LONGEST_TEXT = 32_000  # Excel cuts a cell at 32,767 characters.
 
@@ -21,7 +22,9 @@ Value = float | str | None
 @dataclass
 class Entry:
     value: Value = None
-    answer: str = ""  # a fingerprint of what was in front of the instructor
+    # What was in front of the instructor: the fingerprint of an answer or a notebook. Under ID
+    # there is one for each file, and under ACCEPT a token for each to_do, with spaces between.
+    answer: str = ""
     at: str = ""
     rivals: list[str] = field(default_factory=list)  # typed in a table that did not have `value`
 
@@ -64,8 +67,10 @@ def read_value(lab: Lab, column: str, text: str, where: str) -> Value:
         return None
     maxima = {question.name: question.points for question in lab.questions}
     maxima[GRADE] = lab.out_of
-    if column in (ID, ACCEPT):
+    if column == ID:
         return text.strip()
+    if column == ACCEPT:
+        return _read_acceptance(text, where)
     if column not in (*maxima, LATE, EXTENSION):
         if len(text) > LONGEST_TEXT or "\0" in text:
             raise CourseError(
@@ -78,3 +83,10 @@ def read_value(lab: Lab, column: str, text: str, where: str) -> Value:
         limit = f"from 0 to {maxima[column]:g}" if column in maxima else "of 0 or more"
         raise CourseError(f"{where}, {column} must be a number {limit}, not {text.strip()!r}.")
     return round(number, 2)
+
+
+def _read_acceptance(text: str, where: str) -> str | None:
+    word = text.strip().lower()
+    if word not in ("x", "y", YES, "n", "no"):
+        raise CourseError(f"{where}, {ACCEPT} must be x, yes, no or blank, not {text.strip()!r}.")
+    return None if word in ("n", "no") else YES

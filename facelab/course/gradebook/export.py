@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from facelab.course.errors import CourseError
 from facelab.course.gradebook import pages, review
-from facelab.course.gradebook.grades import Course, Student
+from facelab.course.gradebook.grades import Records, Student
 from facelab.course.gradebook.people import Person, Roster
 from facelab.course.gradebook.platforms import PLATFORMS, platform_named
 from facelab.course.gradebook.platforms.base import Platform
@@ -23,13 +23,17 @@ def export(
     lab: Lab, out: Path, roster: Roster | None, column: str | None, out_of: float | None
 ) -> None:
     with opened(lab, out) as store:
-        course = store.course
-        course.rules.column = column or course.rules.column
-        course.rules.maximum = out_of or course.rules.maximum
+        records = store.records
+        records.rules.column = column or records.rules.column
+        records.rules.maximum = out_of or records.rules.maximum
         _take_fresh_roster(store, roster)
         platform = _platform_of(store)
-        platform.require_roster(course.rules.roster)
-        column, maximum = _column(course), _maximum(course)
+        platform.require_roster(records.rules.roster)
+        column, maximum = _column(records), _maximum(records)
+        if out_of and out_of != maximum:
+            raise CourseError(
+                f"The roster gives a maximum of {maximum:g}. Run it without --out-of."
+            )
 
         students = store.students()
         grades: list[tuple[Person, float]] = []
@@ -42,7 +46,7 @@ def export(
                 left_out.append(f"{student.person.label}: {reason}")
                 continue
             grades.append((account, grade))
-            course.note_exported(account.id, grade)
+            records.note_exported(student.person.id, grade)
             if student.attempt is None:
                 continue
             serial = max(stamp.serial for each in student.attempts for stamp in each.stamps)
@@ -70,7 +74,7 @@ def export(
 
 
 def _take_fresh_roster(store: Store, roster: Roster | None) -> None:
-    if roster is None and store.course.exported:
+    if roster is None and store.records.exported:
         raise CourseError(
             "These grades have been exported before, and some may have been changed on the "
             "platform since. Download the roster again, and give it with --roster. If you have "
@@ -86,7 +90,7 @@ def _platform_of(store: Store) -> Platform:
     names = {attempt.sender.platform for attempt in store.attempts} - {""}
     if len(names) > 1:
         raise CourseError(f"This class has files from {' and '.join(sorted(names))}.")
-    platform = platform_named(names.pop() if names else store.course.rules.roster.platform)
+    platform = platform_named(names.pop() if names else store.records.rules.roster.platform)
     if not platform.can_export:
         choices = " or ".join(name for name, each in PLATFORMS.items() if each.can_export)
         raise CourseError(
@@ -96,27 +100,27 @@ def _platform_of(store: Store) -> Platform:
     return platform
 
 
-def _column(course: Course) -> str:
+def _column(records: Records) -> str:
     """The assignment's heading, as in the roster. Failing that, it is the lab's title."""
-    headings = course.rules.roster.maxima
-    if course.platform_column is None and headings:
+    headings = records.rules.roster.maxima
+    if records.platform_column is None and headings:
         choices = "".join(f"\n  {heading}" for heading in headings)
         raise CourseError(f"Which of the roster's columns is this lab's? Give --column:{choices}")
-    return course.platform_column or course.rules.column or course.lab.title
+    return records.platform_column or records.rules.column or records.lab.title
 
 
-def _maximum(course: Course) -> float:
-    if not course.platform_maximum:
+def _maximum(records: Records) -> float:
+    if not records.platform_maximum:
         raise CourseError(
             "The assignment's maximum on the platform is not known. Give a roster that has it, or "
-            f"give --out-of. The lab itself has {course.lab.out_of:g} points."
+            f"give --out-of. The lab itself has {records.lab.out_of:g} points."
         )
-    return course.platform_maximum
+    return records.platform_maximum
 
 
 def _account(student: Student, platform: Platform) -> Person | None:
     """The student, with the ID that the platform knows them by."""
-    if platform.knows_senders(student.course.rules.roster):
+    if platform.knows_senders(student.records.rules.roster):
         return replace(student.person, id=student.person.ids.get(platform.id_column, ""))
     for attempt in student.attempts:
         if attempt.sender.platform == platform.name:

@@ -15,11 +15,12 @@ from functools import cached_property
 
 from facelab.course.files import digest
 from facelab.course.gradebook.attempts import Attempt
-from facelab.course.gradebook.entries import ACCEPT, EXTENSION, GRADE, LATE, Entries, Entry
+from facelab.course.gradebook.entries import ACCEPT, EXTENSION, GRADE, ID, LATE, Entries, Entry
 from facelab.course.gradebook.order import credible_stamps, latest_of
 from facelab.course.gradebook.people import Person, Roster
 from facelab.course.gradebook.platforms import platform_named
 from facelab.course.gradebook.platforms.base import Stamp
+from facelab.course.gradebook.spreadsheet import read_number
 from facelab.course.gradebook.to_do import Cause, ToDo
 from facelab.course.marking.master import Lab, Question
 from facelab.course.marking.result import Refusal, Result
@@ -33,12 +34,12 @@ class Rules:
     due: str = ""
     penalty: float = 0  # per cent of the lab's points, for each day or part of one
     column: str = ""  # part of the assignment's name on the platform
-    maximum: float | None = None  # the assignment's points there, in place of the roster's figure
+    maximum: float | None = None  # the assignment's points there, if the roster does not say
 
 
 @dataclass
-class Course:
-    """All that the students of one class share."""
+class Records:
+    """What is on record for a whole class, in one lab."""
 
     lab: Lab
     rules: Rules = field(default_factory=Rules)
@@ -54,7 +55,15 @@ class Course:
 
     @property
     def platform_maximum(self) -> float | None:
-        return self.rules.maximum or self.rules.roster.maxima.get(self.platform_column or "")
+        return self.rules.roster.maxima.get(self.platform_column or "") or self.rules.maximum
+
+    def forget_superseded_exports(self) -> None:
+        """Once an export is seen on the platform, only a person can bring back an earlier one."""
+        for person in self.rules.roster.people:
+            exported = self.exported.get(person.id, [])
+            grade = read_number(person.grades.get(self.platform_column or "", ""))
+            if grade is not None and grade in exported:
+                del exported[: exported.index(grade)]
 
     def note_exported(self, id: str, grade: float) -> None:
         earlier = [each for each in self.exported.get(id, []) if each != grade]
@@ -69,10 +78,11 @@ class Lateness:
 
 @dataclass
 class Student:
-    course: Course
+    records: Records
     person: Person
     attempts: list[Attempt] = field(default_factory=list)
     identity_doubt: ToDo | None = None  # about who this is, or about a file that may be theirs
+    doubt_if_missing: ToDo | None = None  # why having no file may not mean that they sent none
 
     # The attempt that counts
 
@@ -119,13 +129,15 @@ class Student:
         return self.key
 
     def entry(self, column: str) -> Entry:
-        made = (self.course.entries.get(key, {}).get(column, Entry()) for key in self.keys)
+        made = (self.records.entries.get(key, {}).get(column, Entry()) for key in self.keys)
         return max(made, key=lambda entry: entry.at)
 
     def answer(self, column: str) -> str:
         """A fingerprint of the work that an entry in this column is about."""
         if self.attempt is None:
             return ""
+        if column == ID:
+            return " ".join(sorted(digest(attempt.content) for attempt in self.attempts))
         if column in (GRADE, LATE):
             return self.attempt.content
         return self.attempt.answers.get(column, "")
@@ -164,7 +176,7 @@ class Student:
     @property
     def questions(self) -> list[Question]:
         """Those of today's master, unless the instructor has accepted that they were set fewer."""
-        questions = self.course.lab.questions
+        questions = self.records.lab.questions
         if self.has_accepted(self.token(Cause.FEWER_QUESTIONS)):
             return [each for each in questions if each.name not in self.unmarked_absent]
         return questions
@@ -194,14 +206,20 @@ class Student:
         if typed is not None and not self.has_changed(LATE):
             return Lateness(typed, is_known=True)
 
-        # If the same work was handed in twice, the first time is the one that matters.
-        stamps = credible_stamps(self.attempt, self.attempts)
+        stated = self._stated_lateness(self.attempt)
+        if typed is None:
+            return stated
+        # The days were typed for an earlier attempt, and may or may not be meant for this one.
+        if stated.is_known:
+            return Lateness(stated.days, is_known=typed == stated.days)
+        return Lateness(max(typed, stated.days), is_known=False)
+
+    def _stated_lateness(self, attempt: Attempt) -> Lateness:
+        """If the same work was handed in twice, the first time is the one that matters."""
+        stamps = credible_stamps(attempt, self.attempts)
         stated = [each for each in map(self._lateness_of, stamps) if each]
-        least = min(stated, key=lambda each: (each.days, not each.is_known), default=None)
-        if least and least.is_known:
-            return least
-        guesses = [typed or 0, least.days if least else 0]  # `typed` was for an earlier attempt.
-        return Lateness(max(guesses), is_known=False)
+        known_first = sorted(stated, key=lambda each: not each.is_known)
+        return min(known_first, key=lambda each: each.days, default=Lateness(0, is_known=False))
 
     def _lateness_of(self, stamp: Stamp) -> Lateness | None:
         if stamp.days_late is not None:
@@ -209,9 +227,9 @@ class Student:
             if stamp.time and stamp.time == report.time and report.days_late is not None:
                 days = min(days, report.days_late)  # An extension may have been granted since.
             return Lateness(days, is_known=not stamp.is_estimate)
-        if stamp.time and self.course.rules.due:
+        if stamp.time and self.records.rules.due:
             delay = datetime.fromisoformat(stamp.time) - datetime.fromisoformat(
-                self.course.rules.due
+                self.records.rules.due
             )
             return Lateness(max(0, math.ceil(delay / timedelta(days=1))), is_known=True)
         return None
@@ -219,7 +237,7 @@ class Student:
     @property
     def penalty(self) -> float:
         days = math.ceil(self.lateness.days - (self.entry(EXTENSION).number or 0))
-        return round(max(0, days) * self.course.rules.penalty / 100 * self.out_of, 2)
+        return round(max(0, days) * self.records.rules.penalty / 100 * self.out_of, 2)
 
     # The grade
 

@@ -3,35 +3,36 @@
 from collections import defaultdict
 
 from facelab.course.errors import CourseError
+from facelab.course.files import digest
 from facelab.course.gradebook.attempts import Attempt
 from facelab.course.gradebook.entries import ID, IGNORE, Entry
-from facelab.course.gradebook.grades import Course, Student
+from facelab.course.gradebook.grades import Records, Student
 from facelab.course.gradebook.names import has_id_of, has_name_of, has_whole_name_of
 from facelab.course.gradebook.people import Person, Roster, same_id
 from facelab.course.gradebook.platforms import platform_named
 from facelab.course.gradebook.to_do import ToDo
 
 
-def gather(course: Course, attempts: list[Attempt]) -> list[Student]:
+def gather(records: Records, attempts: list[Attempt]) -> list[Student]:
     """A student for each person on the roster, and for each sender who is not known to be one."""
-    roster = course.rules.roster
-    attempts = [attempt for attempt in attempts if _typed_id(course, attempt) != IGNORE]
-    candidates = {attempt.key: _candidates(course, attempt) for attempt in attempts}
+    roster = records.rules.roster
+    attempts = [attempt for attempt in attempts if not is_ignored(records, attempt)]
+    candidates = {attempt.key: _candidates(records, attempt) for attempt in attempts}
     accounts = defaultdict(set)  # the keys of the platform's accounts that point to each person
     for attempt in attempts:
         if attempt.sender.platform and len(candidates[attempt.key]) == 1:
             accounts[candidates[attempt.key][0].id].add(attempt.key)
 
-    known = {person.id: Student(course, person) for person in roster.people}
+    known = {person.id: Student(records, person) for person in roster.people}
     unknown: dict[str, Student] = {}
     for attempt in attempts:
         people = candidates[attempt.key]
-        if _is_certain(course, attempt, people, accounts):
+        if _is_certain(records, attempt, people, accounts):
             for person in people:
-                known.setdefault(person.id, Student(course, person)).attempts.append(attempt)
+                known.setdefault(person.id, Student(records, person)).attempts.append(attempt)
             continue
         if attempt.key not in unknown:
-            unknown[attempt.key] = Student(course, Person(_label(attempt)))
+            unknown[attempt.key] = Student(records, Person(_label(attempt)))
             if roster.people:
                 unknown[attempt.key].identity_doubt = _whose_is_this(people)
         unknown[attempt.key].attempts.append(attempt)
@@ -44,20 +45,26 @@ def gather(course: Course, attempts: list[Attempt]) -> list[Student]:
     senders = [each.sender for each in attempts if each.sender.platform == platform.name]
     question = platform.question_for_the_missing(senders, roster)
     for student in known.values():
-        if not student.attempts:
-            student.identity_doubt = student.identity_doubt or question
+        student.doubt_if_missing = question
 
     students = [*known.values(), *unknown.values()]
     return sorted(students, key=lambda each: (each.person.name.lower(), each.key))
 
 
-def _typed_id(course: Course, attempt: Attempt) -> str:
-    return course.entries.get(attempt.key, {}).get(ID, Entry()).text
+def is_ignored(records: Records, attempt: Attempt) -> bool:
+    """Ignoring a sender's files does not cover those that they send later."""
+    entry = records.entries.get(attempt.key, {}).get(ID, Entry())
+    return entry.value == IGNORE and digest(attempt.content) in entry.answer.split()
 
 
-def _candidates(course: Course, attempt: Attempt) -> list[Person]:
+def _typed_id(records: Records, attempt: Attempt) -> str:
+    typed = records.entries.get(attempt.key, {}).get(ID, Entry()).text
+    return "" if typed == IGNORE else typed
+
+
+def _candidates(records: Records, attempt: Attempt) -> list[Person]:
     """Everybody whom the evidence points to."""
-    roster, sender, typed = course.rules.roster, attempt.sender, _typed_id(course, attempt)
+    roster, sender, typed = records.rules.roster, attempt.sender, _typed_id(records, attempt)
     if not roster.people:
         id = typed if typed and not same_id(sender.id, typed) else sender.id
         return [Person(_label(attempt), id)] if id else []
@@ -75,14 +82,14 @@ def _candidates(course: Course, attempt: Attempt) -> list[Person]:
 
 
 def _is_certain(
-    course: Course, attempt: Attempt, people: list[Person], accounts: dict[str, set[str]]
+    records: Records, attempt: Attempt, people: list[Person], accounts: dict[str, set[str]]
 ) -> bool:
     groups = {person.group for person in people}
     if attempt.sender.platform and len(groups) == 1 and "" not in groups:
         return True
     if len(people) != 1:
         return False
-    if _typed_id(course, attempt):
+    if _typed_id(records, attempt):
         return True
     if attempt.sender.platform:
         # Two accounts are two people, even if the roster has only one of that name.

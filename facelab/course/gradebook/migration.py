@@ -1,7 +1,7 @@
 """Folders of grades from earlier releases. No other module knows how they were laid out.
 
 Format 1 had only tables, with a row for each file, and pages. It kept no submissions, so its typed
-marks are carried over when those are graded again. Format 2 opens as it is.
+marks are carried over when those are graded again. Format 2 is converted as it is read.
 """
 
 import re
@@ -14,6 +14,7 @@ from typing import Any
 from markupsafe import escape
 
 from facelab.course.errors import CourseError
+from facelab.course.files import digest
 from facelab.course.gradebook.attempts import (
     Attempt,
     fingerprint_answers,
@@ -23,6 +24,7 @@ from facelab.course.gradebook.attempts import (
 from facelab.course.gradebook.entries import (
     ACCEPT,
     GRADE,
+    ID,
     OLD_TOTAL,
     Edit,
     comment_column,
@@ -55,6 +57,8 @@ def from_format_2(state: Json, by_hand: Json, lab: Lab, out: Path) -> tuple[Json
         attempts.append(attempt)
 
     def answer(key: str, column: str, fingerprint: str) -> str:
+        if column == ID:  # It was about all of a sender's files.
+            return " ".join(digest(each["content"]) for each in attempts if each["key"] == key)
         return new_answers.get(f"{key} {column} {fingerprint}", fingerprint)
 
     entries: Json = defaultdict(dict)
@@ -78,7 +82,9 @@ def from_format_2(state: Json, by_hand: Json, lab: Lab, out: Path) -> tuple[Json
             "key": key,
             "cells": old["cells"],
             "seen": {name: cell for name, cell in old["cells"].items() if name in entered},
-            "answers": {name: answer(key, name, each) for name, each in old["answers"].items()},
+            "answers": {
+                name: answer(key, name, old["answers"].get(name, "")) for name in old["cells"]
+            },
             "other_keys": {},
         }
     changes = {"attempts": attempts, "versions": versions, "exported": _exported(out)}

@@ -13,7 +13,7 @@ def latest_of(attempts: Sequence[Attempt]) -> tuple[list[Attempt], bool]:
     """The attempts that were handed in last, and whether it is certain that they were."""
     dated, undated = [], []
     for attempt in attempts:
-        if time := last_handed_in(attempt, attempts):
+        if time := _last_handed_in(attempt, attempts):
             dated.append((time, attempt))
         else:
             undated.append(attempt)
@@ -25,16 +25,16 @@ def latest_of(attempts: Sequence[Attempt]) -> tuple[list[Attempt], bool]:
     return latest or undated, are_identical or _came_together(rivals)
 
 
-def last_handed_in(attempt: Attempt, attempts: Sequence[Attempt]) -> tuple[str, int] | None:
+def _last_handed_in(attempt: Attempt, attempts: Sequence[Attempt]) -> tuple[str, int] | None:
     """A value that sorts one sender's attempts by time, or None if no export has dated it."""
     stamps = credible_stamps(attempt, attempts)
     return max(((s.time, s.serial) for s in stamps if s.time or s.serial), default=None)
 
 
 def credible_stamps(attempt: Attempt, attempts: Sequence[Attempt]) -> list[Stamp]:
-    """Two submissions have one time if an export was graded with the wrong roster.
+    """The stamps whose time no other submission has too, or all of them if there are none such.
 
-    An attempt that also has a time of its own goes by that.
+    Two submissions get the same time when an export is graded with the wrong roster.
     """
     others = [each for each in attempts if not _came_together([attempt, each])]
     contested = {stamp.time for each in others for stamp in each.stamps}

@@ -42,7 +42,7 @@ def render(template: str, **values: Any) -> bytes:
 
 def feedback(student: Student, out: Path) -> bytes:
     assert student.attempt
-    lab = student.course.lab
+    lab = student.records.lab
     notebook = student.attempt.notebook(lab, out)
     return render(
         "feedback.html",
@@ -66,9 +66,9 @@ def summary(lab: Lab, students: list[Student], passed_over: list[str]) -> bytes:
 
     rows, in_doubt = [], []
     for student in students:
-        to_do = [str(item) for item in review.to_do(student)]
-        rows.append((student, to_do + review.notes(student)))
-        if any(not text.endswith(f": {review.TO_MARK}.") for text in to_do):
+        to_do = review.to_do(student)
+        rows.append((student, [*map(str, to_do), *review.notes(student)]))
+        if not all(item.is_routine for item in to_do):
             in_doubt.append(rows[-1])
     return render(
         "summary.html",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from facelab.course.gradebook.entries import GRADE, OLD_TOTAL, as_text
+from facelab.course.gradebook.entries import GRADE, LATE, OLD_TOTAL, as_text
 from facelab.course.gradebook.grades import Student
-from facelab.course.gradebook.order import last_handed_in, latest_of
+from facelab.course.gradebook.order import latest_of
 from facelab.course.gradebook.people import State
 from facelab.course.gradebook.spreadsheet import read_number
 from facelab.course.gradebook.to_do import Cause, ToDo
@@ -64,13 +64,13 @@ def task(student: Student, column: str) -> str:
 
 
 def _review(student: Student) -> Iterator[ToDo]:
-    has_typed_grade = student.entry(GRADE).value is not None
-    doubt = student.identity_doubt
-    if doubt and not (doubt.cause and has_typed_grade):
-        yield doubt
+    if student.identity_doubt:
+        yield student.identity_doubt
     yield from _marks(student)
     yield from _conflicts(student)
-    if not has_typed_grade:  # A typed grade takes all of these into account.
+    if student.entry(GRADE).value is None:  # A typed grade takes all of these into account.
+        if student.doubt_if_missing and not student.attempts:
+            yield student.doubt_if_missing
         yield from _submission(student)
         yield from _order(student)
         yield from _lateness(student)
@@ -78,9 +78,13 @@ def _review(student: Student) -> Iterator[ToDo]:
 
 
 def _marks(student: Student) -> Iterator[ToDo]:
-    for column in *(question.name for question in student.questions), GRADE:
-        if text := task(student, column):
-            yield ToDo(f"{column}: {text}.")
+    for question in student.questions:
+        if text := task(student, question.name):
+            yield ToDo(
+                f"{question.name}: {text}.", question=question.name, is_routine=text == TO_MARK
+            )
+    if text := task(student, GRADE):
+        yield ToDo(f"{GRADE}: {text}.")
     if absent := student.unmarked_absent:
         text = (
             f"The notebook lacks {', '.join(absent)}. If the student deleted that, type 0 under it."
@@ -91,16 +95,16 @@ def _marks(student: Student) -> Iterator[ToDo]:
 
 
 def _conflicts(student: Student) -> Iterator[ToDo]:
-    columns = {column for key in student.keys for column in student.course.entries.get(key, {})}
+    columns = {column for key in student.keys for column in student.records.entries.get(key, {})}
     for column in sorted(columns):
         entry = student.entry(column)
         if entry.rivals:
             rivals = " and ".join(map(_quoted, entry.rivals))
             text = (
-                f"{column} is {_quoted(entry.text)}, but a table that was out of date had {rivals} "
-                "typed in. Type the right one in the table as it is now."
+                f"{column} is {_quoted(entry.text)}, but {rivals} was typed in a table that was "
+                "out of date, or in another row of this group. Type the right one in today's table."
             )
-            yield ToDo(text, Cause.CONFLICT, "keep the first")
+            yield ToDo(text, Cause.CONFLICT, f"keep {_quoted(entry.text)}")
 
 
 def _quoted(text: str) -> str:
@@ -122,6 +126,9 @@ def _submission(student: Student) -> Iterator[ToDo]:
     if result.refusal not in (None, Refusal.MISSING, Refusal.NOT_MARKED):
         text = f"What was handed in cannot be marked ({result.refusal})."
         yield ToDo(text, Cause.NO_NOTEBOOK, as_it_is)
+    elif _has_damaged_resubmission(student):
+        text = "A later notebook cannot be read. Ask the student for it."
+        yield ToDo(text, Cause.NO_NOTEBOOK, "count the earlier one")
     elif report.state in (State.SUBMITTED, State.DRAFT) and _lacks_latest_submission(student):
         text = f"{says} No file of that submission is here. Grade a new export, with its roster."
         yield ToDo(text, Cause.NO_NOTEBOOK, as_it_is)
@@ -130,8 +137,20 @@ def _submission(student: Student) -> Iterator[ToDo]:
 def _lacks_latest_submission(student: Student) -> bool:
     if not student.attempts:
         return True
-    times = [last_handed_in(attempt, student.attempts) for attempt in student.attempts]
-    return all(time is not None and time[0] < student.person.report.time for time in times)
+    for attempt in student.attempts:
+        times = [stamp.time for stamp in attempt.stamps if stamp.time]
+        if not times or max(times) >= student.person.report.time:
+            return False
+    return True
+
+
+def _has_damaged_resubmission(student: Student) -> bool:
+    damaged = (Refusal.UNREADABLE, Refusal.TOO_LARGE)
+    rivals = [each for each in student.attempts if each.result.refusal in damaged]
+    if student.attempt is None or not rivals:
+        return False
+    latest, is_certain = latest_of([student.attempt, *rivals])
+    return student.attempt not in latest or not is_certain
 
 
 def _order(student: Student) -> Iterator[ToDo]:
@@ -147,22 +166,24 @@ def _order(student: Student) -> Iterator[ToDo]:
 
 def _lateness(student: Student) -> Iterator[ToDo]:
     lateness = student.lateness
-    if student.course.rules.penalty and not lateness.is_known:
+    if student.records.rules.penalty and not lateness.is_known:
         text = "The days late are not known for this notebook. Type them under late."
+        if student.has_changed(LATE):
+            text += f" The {student.entry(LATE).text} that you typed was for an earlier one."
         yield ToDo(text, Cause.LATENESS, f"count {lateness.days:g}")
 
 
 def _platforms_grade(student: Student) -> Iterator[ToDo]:
     """A grade on the platform that facelab did not export was put there by someone."""
-    course = student.course
-    theirs = student.person.grades.get(course.platform_column or "")
-    maximum = course.platform_maximum
+    records = student.records
+    theirs = student.person.grades.get(records.platform_column or "")
+    maximum = records.platform_maximum
     if theirs is None or not maximum:
         return
     text = f"The platform has {theirs} for this lab, which facelab did not put there."
     if (number := read_number(theirs)) is not None:
         in_points = round(number / maximum * student.out_of, 2)
-        if number in course.exported.get(student.person.id, []) or in_points == student.grade:
+        if number in records.exported.get(student.person.id, []) or in_points == student.grade:
             return
         text += f" To keep it, type {in_points:g} under grade."
     yield ToDo(text, Cause.CHANGED_ON_PLATFORM, "replace it")
@@ -175,18 +196,26 @@ def notes(student: Student) -> list[str]:
         found.append(f"This is the work of {student.person.group}.")
     overridden = [
         f"{question.name} (the grader gives {as_text(student.automatic(question)) or 'no mark'})"
-        for question in student.course.lab.autograded
+        for question in student.records.lab.autograded
         if student.entry(question.name).value is not None
     ]
     if overridden:
         found.append(f"Marked by hand: {', '.join(overridden)}.")
 
-    may_be_labs = (None, Refusal.UNREADABLE, Refusal.WRONG_LAB, Refusal.TOO_LARGE)
-    others = [
-        f"{attempt.place} ({attempt.result.refusal or as_text(attempt.result.total) + ' for code'})"
-        for attempt in student.attempts
-        if attempt is not student.attempt and attempt.result.refusal in may_be_labs
-    ]
-    if others:
-        found.append(f"They also handed in, and this does not count: {', '.join(sorted(others))}.")
+    if others := not_counted(student):
+        found.append(f"They also handed in, and this does not count: {', '.join(others)}.")
     return found
+
+
+def not_counted(student: Student) -> list[str]:
+    """Their other notebooks, each with what tells it from the one that counts."""
+    descriptions = []
+    for attempt in student.attempts:
+        refusal = attempt.result.refusal
+        if attempt is student.attempt or refusal in (Refusal.NOT_A_NOTEBOOK, Refusal.NO_FILES):
+            continue
+        details = [refusal or f"{attempt.result.total:g} for code"]
+        if time := max(stamp.time for stamp in attempt.stamps):
+            details.append(time[:16].replace("T", " "))
+        descriptions.append(f"{attempt.place} ({', '.join(details)})")
+    return sorted(descriptions)

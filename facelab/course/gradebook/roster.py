@@ -27,7 +27,9 @@ NAME_PART_COLUMNS = ("first name", "firstname", "last name", "lastname", "surnam
 
 
 def read_roster(path: Path) -> Roster:
-    rows = read_table(path, (*WHOLE_NAME_COLUMNS, *NAME_PART_COLUMNS, *ID_COLUMNS)).rows
+    known = [*WHOLE_NAME_COLUMNS, *NAME_PART_COLUMNS, *ID_COLUMNS]
+    known += [each.id_column for each in PLATFORMS.values() if each.id_column not in (*known, "")]
+    rows = read_table(path, known).rows
     headings = {heading.lower() for row in rows[:1] for heading in row}
     platform = next((p for p in PLATFORMS.values() if p.is_own_roster(headings)), Platform())
     roster = Roster(platform=platform.name)

@@ -111,9 +111,7 @@ def _task(student: Student, column: str) -> str:
     """The whole lab's page has all that no question's page can settle."""
     if column != GRADE:
         return review.task(student, column)
-    on_other_pages = tuple(f"{question.name}: " for question in student.course.lab.questions)
-    texts = map(str, review.to_do(student))
-    return " ".join(text for text in texts if not text.startswith(on_other_pages))
+    return " ".join(str(item) for item in review.to_do(student) if not item.question)
 
 
 def _counts_left(lab: Lab, students: list[Student]) -> dict[str, int]:
@@ -147,7 +145,7 @@ def save(
     """Enter one field of a page, unless its entry is no longer the one that the page has `seen`."""
     with opened(lab, out) as store:
         student = _find(store.students(), key)
-        value = read_value(lab, column, text, f"For {student.person.label}")
+        value = read_value(lab, column, text, "On this page")
         current = student.entry(column).text
         if current not in (seen, as_text(value)) and column != ACCEPT:
             return {"conflict": True, "value": current}

@@ -26,7 +26,7 @@ CODE_PAGES = (
 @dataclass
 class Sheet:
     rows: list[dict[str, str]]
-    is_unicode: bool  # If it is not, its bytes were read as cp1252.
+    is_unicode: bool  # False if it may be in a code page, as even a file of plain ASCII may.
 
 
 def read_table(path: Path, known: Collection[str]) -> Sheet:

@@ -15,15 +15,14 @@ from typing import Any
 from filelock import FileLock
 
 from facelab.course.errors import CourseError
-from facelab.course.files import Folder, is_held_open, put
+from facelab.course.files import Folder, fingerprint, is_held_open, put
 from facelab.course.gradebook import migration, pages, review
 from facelab.course.gradebook.attempts import Attempt, marking_scheme
-from facelab.course.gradebook.entries import ACCEPT, ID, Edit, Entry, Value, as_text
-from facelab.course.gradebook.grades import Course, Rules, Student
-from facelab.course.gradebook.identity import checked_id, gather, require_right_roster
+from facelab.course.gradebook.entries import ACCEPT, ID, YES, Edit, Entry, Value, as_text
+from facelab.course.gradebook.grades import Records, Rules, Student
+from facelab.course.gradebook.identity import checked_id, gather, is_ignored, require_right_roster
 from facelab.course.gradebook.people import Person, Report, Roster, State
 from facelab.course.gradebook.platforms.base import Sender, Stamp
-from facelab.course.gradebook.spreadsheet import read_number
 from facelab.course.gradebook.table import TABLE, Version, read_edits, write_table
 from facelab.course.marking.master import Lab
 from facelab.course.marking.result import Mark, Refusal, Result, StopReason
@@ -49,6 +48,7 @@ class Store:
 
         self.scheme: str = state.get("scheme", "")
         self.passed_over: list[str] = state.get("passed_over", [])
+        self.replaced_rosters: list[str] = state.get("replaced_rosters", [])  # their fingerprints
         self.attempts = [_attempt_from(each) for each in state.get("attempts", [])]
         self.versions = {code: Version(**row) for code, row in state.get("versions", {}).items()}
         entries = {
@@ -56,24 +56,22 @@ class Store:
             for key, columns in by_hand.items()
         }
         rules = _rules_from(state["rules"]) if state else Rules()
-        self.course = Course(lab, rules, entries, state.get("exported", {}))
+        self.records = Records(lab, rules, entries, state.get("exported", {}))
         self._table_was_edited = False
 
     def students(self) -> list[Student]:
-        return gather(self.course, self.attempts)
+        return gather(self.records, self.attempts)
 
     def take_roster(self, roster: Roster) -> bool:
         """Make this the class's roster, unless the class has a later one. Gives whether it did."""
         require_right_roster(roster, self.attempts)
-        if roster.is_older_than(self.course.rules.roster):
+        current = self.records.rules.roster
+        if roster.is_older_than(current) or _fingerprint(roster) in self.replaced_rosters:
             return False
-        self.course.rules.roster = roster
-        # Once an export is seen on the platform, a return to an earlier one is somebody's choice.
-        for person in roster.people:
-            exported = self.course.exported.get(person.id, [])
-            grade = read_number(person.grades.get(self.course.platform_column or "", ""))
-            if grade is not None and grade in exported:
-                del exported[: exported.index(grade)]
+        if current.maxima and roster != current:  # Canvas's has no times to tell its age by.
+            self.replaced_rosters.append(_fingerprint(current))
+        self.records.rules.roster = roster
+        self.records.forget_superseded_exports()
         return True
 
     def enter(self, key: str, column: str, value: Value, answer: str) -> None:
@@ -81,7 +79,7 @@ class Store:
 
     def _put(self, key: str, column: str, entry: Entry) -> None:
         now = datetime.now(UTC).isoformat(timespec="microseconds")
-        self.course.entries.setdefault(key, {})[column] = replace(entry, at=now)
+        self.records.entries.setdefault(key, {})[column] = replace(entry, at=now)
 
     def accept(self, student: Student, cause: str) -> bool:
         """Accept a student's to_do of this kind. Gives whether they had one."""
@@ -89,7 +87,7 @@ class Store:
         accepted = [token for token in tokens if student.has_accepted(token)]
         new = [t for t in tokens if tokens[t].cause == cause and t not in accepted]
         if new:
-            self.enter(student.key_for(ACCEPT), ACCEPT, "yes", " ".join(accepted + new))
+            self.enter(student.key_for(ACCEPT), ACCEPT, YES, " ".join(accepted + new))
         return bool(new)
 
     def take_edits(self, edits: Iterable[Edit]) -> None:
@@ -97,14 +95,14 @@ class Store:
         owners = {key: student for student in self.students() for key in student.keys}
         for edit in edits:
             self._table_was_edited = True
-            current = self.course.entries.get(edit.key, {}).get(edit.column, Entry())
+            current = self.records.entries.get(edit.key, {}).get(edit.column, Entry())
             if edit.key in owners and edit.column != ID:
                 current = owners[edit.key].entry(edit.column)
 
             value = edit.value
             if edit.column == ID and value:
                 attempt = next((each for each in self.attempts if each.key == edit.key), None)
-                roster = self.course.rules.roster
+                roster = self.records.rules.roster
                 value = checked_id(as_text(value), attempt, roster, f"In {self.out / TABLE}")
             is_conflict = current.value not in (edit.seen, value) and edit.column != ACCEPT
             if is_conflict:
@@ -122,7 +120,7 @@ class Store:
         """
         folder, students = Folder(self.out, WRITTEN), self.students()
         files = (more or {}) | self._pages(students, folder, only)
-        table, versions = write_table(self.course, students)
+        table, versions = write_table(self.records, students)
         # A table that stays as it is can still be typed in, since its rows carry their versions.
         if not (self.exists and is_held_open(self.out / TABLE)):
             files[TABLE] = table
@@ -136,18 +134,19 @@ class Store:
         state = {
             "format": FORMAT,
             "scheme": self.scheme,
-            "rules": self.course.rules,
-            "exported": self.course.exported,
+            "rules": self.records.rules,
+            "exported": self.records.exported,
+            "replaced_rosters": self.replaced_rosters,
             "passed_over": self.passed_over,
             "attempts": self.attempts,
             "versions": self.versions,
         }
-        records = [
-            (self.out / BY_HAND, _json(self.course.entries, indent=1)),
+        stored = [
+            (self.out / BY_HAND, _json(self.records.entries, indent=1)),
             (self.out / CLASS, _json(state)),
         ]
         copies = folder.set_aside(files, EARLIER, everything=not self.exists)
-        put([*copies, *records, *folder.changes(files)])
+        put([*copies, *stored, *folder.changes(files)])
         return students
 
     def _pages(
@@ -160,7 +159,8 @@ class Store:
         for student in students:
             if student.attempt and (is_every_page or only in student.keys):
                 files[pages.page_name(student)] = pages.feedback(student, self.out)
-        files["summary.html"] = pages.summary(self.lab, students, self.passed_over)
+        ignored = [each.name for each in self.attempts if is_ignored(self.records, each)]
+        files["summary.html"] = pages.summary(self.lab, students, self.passed_over + ignored)
         return files
 
 
@@ -193,6 +193,10 @@ def _read_json(path: Path) -> dict[str, Any]:
 def _json(value: Any, indent: int | None = None) -> bytes:
     text = json.dumps(value, default=vars, indent=indent, ensure_ascii=False)
     return text.encode(errors="replace")
+
+
+def _fingerprint(roster: Roster) -> str:
+    return fingerprint(_json(roster))
 
 
 def result_bytes(result: Result) -> bytes:

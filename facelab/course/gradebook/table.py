@@ -20,12 +20,13 @@ from facelab.course.gradebook.entries import (
     ID,
     LATE,
     OLD_TOTAL,
+    YES,
     Edit,
     Value,
     as_text,
     read_value,
 )
-from facelab.course.gradebook.grades import Course, Student
+from facelab.course.gradebook.grades import Records, Student
 from facelab.course.gradebook.people import same_id
 from facelab.course.gradebook.spreadsheet import is_resaved, read_number, read_table, table_bytes
 from facelab.course.marking.master import Lab
@@ -48,8 +49,8 @@ class Version:
     other_keys: dict[str, str]  # for the columns whose entries are not filed under `key`
 
 
-def write_table(course: Course, students: list[Student]) -> tuple[bytes, dict[str, Version]]:
-    own_columns = _own_columns(course)
+def write_table(records: Records, students: list[Student]) -> tuple[bytes, dict[str, Version]]:
+    own_columns = _own_columns(records)
     header, rows, versions = [ID, "row"], [], {}
     for student in students:
         row = _row(student, own_columns)
@@ -63,10 +64,10 @@ def write_table(course: Course, students: list[Student]) -> tuple[bytes, dict[st
     return table_bytes([header, *rows]), versions
 
 
-def _own_columns(course: Course) -> list[str]:
+def _own_columns(records: Records) -> list[str]:
     """Those that the instructor has added, or that belong to a question that has gone."""
-    ours = {*INPUTS, *(question.name for question in course.lab.questions)}
-    columns = dict.fromkeys(column for entries in course.entries.values() for column in entries)
+    ours = {*INPUTS, *(question.name for question in records.lab.questions)}
+    columns = dict.fromkeys(column for entries in records.entries.values() for column in entries)
     return [each for each in columns if each not in ours and not each.startswith(COMMENT_ON)]
 
 
@@ -79,7 +80,7 @@ def _row(student: Student, own_columns: list[str]) -> dict[str, Value]:
         GRADE: student.grade,
         "out_of": student.out_of,
         "to_do": review.to_do_text(student),
-        ACCEPT: "yes" if review.has_accepted_all(student) else None,
+        ACCEPT: YES if review.has_accepted_all(student) else None,
         LATE: lateness.days if has_lateness and lateness.is_known else None,
         EXTENSION: student.entry(EXTENSION).value,
         "penalty": student.penalty,
@@ -87,7 +88,7 @@ def _row(student: Student, own_columns: list[str]) -> dict[str, Value]:
         "possible": student.possible,
         "status": student.result.status,
     }
-    for question in student.course.lab.questions:
+    for question in student.records.lab.questions:
         # A question that the notebook lacks is left blank, so that a 0 can be typed there.
         is_blank = question.name in student.unmarked_absent
         row[question.name] = None if is_blank else student.points(question)
@@ -111,6 +112,7 @@ def _version(student: Student, row: dict[str, Value]) -> Version:
             version.answers[column] = answer
         if (key := student.key_for(column)) != student.key:
             version.other_keys[column] = key
+    version.cells["note"] = row["note"]
     version.answers[ACCEPT] = " ".join(review.acceptable(student))
     return version
 
@@ -126,19 +128,43 @@ def read_edits(lab: Lab, path: Path, versions: dict[str, Version]) -> Iterator[E
         where = f"In {path}, for {row.get('student', '')} {row.get(ID, '')}".strip()
         typed = _typed_cells(row, version, sheet.is_unicode, where)
 
-        sums = sorted(typed.keys() & SUMS)
-        has_typed_a_mark = any(question.name in typed for question in lab.questions)
-        if sums and not has_typed_a_mark:  # A sum may be corrected along with a mark.
-            raise CourseError(
-                f"{where}, {sums[0]} was changed from {as_text(version.cells.get(sums[0]))}, but "
-                "it is worked out. Put it back, and type under a question, late or grade."
-            )
+        _refuse_edits_to_sums(row, typed, lab, where)
+        _refuse_edit_to_note(row, version, sheet.is_unicode, where)
         for column, text in typed.items():
-            value = version.cells[column] = read_value(lab, column, text, where)
+            value = read_value(lab, column, text, where)
+            # The next reading of this same row must find no edit.
+            version.cells[column] = text.strip() if column == ACCEPT else value
             if column not in SUMS:
                 key = version.other_keys.get(column, version.key)
                 answer = version.answers.get(column, "")
                 yield Edit(key, column, value, answer, version.seen.get(column))
+
+
+def _refuse_edits_to_sums(row: dict[str, str], typed: dict[str, str], lab: Lab, where: str) -> None:
+    """The total may be corrected along with a mark, if it is then the sum of the marks."""
+    marks = [read_number(row.get(question.name, "")) or 0 for question in lab.autograded]
+    is_true_total = read_number(typed.get("total", "")) == round(sum(marks), 2)
+    for column in SUMS:
+        if column in typed and not (column == "total" and is_true_total):
+            raise CourseError(
+                f"{where}, {column} has been changed, but it is worked out. Put it back, and "
+                "type under a question, late, extension or grade."
+            )
+
+
+def _refuse_edit_to_note(
+    row: dict[str, str], version: Version, is_unicode: bool, where: str
+) -> None:
+    note, written = row.get("note", ""), version.cells.get("note")
+    if (
+        written is not None
+        and note.strip()
+        and not _is_unchanged("note", written, note, is_unicode)
+    ):
+        raise CourseError(
+            f"{where}, note is written by facelab, so what you typed there would be lost. "
+            "Move it to a column of your own, and empty that cell."
+        )
 
 
 def _version_of(row: dict[str, str], versions: dict[str, Version], path: Path) -> Version | None:

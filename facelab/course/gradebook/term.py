@@ -30,7 +30,7 @@ def add_up(grades: Path, solutions: Path | None) -> None:
         points[lab.name] = lab.out_of
         with opened(lab, out) as store:
             students = store.write()
-        if store.course.rules.roster.is_anonymous:
+        if store.records.rules.roster.is_anonymous:
             anonymous.append(lab.name)
             continue
         counts = Counter(map(_lasting_id, students))
@@ -74,8 +74,8 @@ def _lasting_id(student: Student) -> str:
     person = student.person
     if not person.id:
         return ""
-    names = {student.course.rules.roster.platform, *(a.sender.platform for a in student.attempts)}
-    has_passing_id = not all(platform_named(name).has_lasting_ids for name in names)
-    if has_passing_id or "email address" in person.ids:
+    names = {student.records.rules.roster.platform, *(a.sender.platform for a in student.attempts)}
+    is_lasting = all(platform_named(name).has_lasting_ids for name in names)
+    if not is_lasting or "email address" in person.ids:
         return person.email or person.name
     return person.id

@@ -25,6 +25,8 @@ class ToDo:
     text: str
     cause: Cause | None = None
     proposal: str = ""  # what accepting does, such as "give 0"
+    question: str = ""  # the one whose mark settles it, if any
+    is_routine: bool = False  # It is only that a written answer has no mark yet.
 
     def __str__(self) -> str:
         if self.cause is None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from facelab.course.checks.grader import MARKER
+from facelab.course.files import fingerprint
 from facelab.course.marking.master import Lab, Question
 from facelab.course.marking.result import Refusal
 from facelab.course.marking.sections import Output, Section, read_sections, saved_outputs, text_of
@@ -53,7 +54,11 @@ class Notebook:
         """All that a mark by hand is given for. If any of it changes, the mark needs a look."""
         section = self.section(question.name)
         if not question.manual:
-            return [self.code_for(question), section.all_text, section.pasted]
+            # Any cell or module may hold a helper that the answer calls.
+            modules = [
+                fingerprint(data) for name, data in self.files.items() if name.endswith(".py")
+            ]
+            return [self.code, modules, section.all_text, section.pasted]
         notes = self.section("")
         return [section.all_text, section.all_code, section.pictures, notes.all_text, notes.pasted]
 

@@ -68,7 +68,7 @@ def read_sections(cells: list[Cell], lab: Lab) -> dict[str, Section]:
         before, *after_markers = MARKER.split(source)
         _add_text(section, before, given_lines, is_the_labs=False)
         for name, text in zip(after_markers[::2], after_markers[1::2], strict=True):
-            if before.strip():
+            if before.strip():  # Its pictures may belong to the text on either side.
                 section.pasted += _attachments(cell)
             section = sections[name if name in names else ""]
             _add_text(section, text, given_lines, is_the_labs=True)
@@ -78,13 +78,14 @@ def read_sections(cells: list[Cell], lab: Lab) -> dict[str, Section]:
 
 def _add_text(section: Section, text: str, given_lines: set[str], is_the_labs: bool) -> None:
     section.pasted += re.findall(PICTURE, text)
-    text = PASTED.sub("(picture)", text)
+    text = PASTED.sub("(See the picture below.)", text)
     section.all_text += text.split()
 
-    lines = text.replace(PLACEHOLDER, "").splitlines()
+    text = text.replace(PLACEHOLDER, "").strip("\n")
+    lines = text.splitlines()
     own_lines = [line for line in lines if not line or line.strip() not in given_lines]
     # A student's own cell keeps the lines that it happens to share with the lab, such as $$.
-    is_mostly_given = len("".join(own_lines)) < len(text) / 2
+    is_mostly_given = len("".join(own_lines)) < len("".join(lines)) / 2
     kept = "\n".join(own_lines if is_the_labs or is_mostly_given else lines)
     section.writing = re.sub(r"\n{3,}", "\n\n", f"{section.writing}\n\n{kept}").strip()
 

@@ -74,7 +74,7 @@ class Manifest:
 
 def read_manifest(source: Path) -> Manifest:
     settings = _read_yaml(source / SETTINGS)
-    private = settings.get("instructor_pages") or []
+    private = [Path(page).stem for page in settings.get("instructor_pages") or []]
     pages, instructor_pages = [], []
     for page in _pages_in(_read_yaml(source / CONTENTS)):
         name = _file_of(page, source)
@@ -83,6 +83,7 @@ def read_manifest(source: Path) -> Manifest:
         else:
             pages.append(name)
     assets = [name for pattern in settings.get("assets") or [] for name in _assets(pattern, source)]
+    assets = [name for name in assets if name not in (*pages, *instructor_pages)]
     return Manifest(source, pages, instructor_pages, assets, _labs(source))
 
 

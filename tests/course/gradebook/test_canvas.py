@@ -47,3 +47,18 @@ def test_an_unknown_maximum_stops_the_export(grade, run, handed_in, capsys):
 def test_anonymous_files_are_refused(run, handed_in, tmp_path, capsys):
     (tmp_path / "x.zip").write_bytes(zipped({"anon_Ab3dE_10_x.ipynb": handed_in()}))
     assert run("grade", tmp_path / "x.zip") == 1 and "anonymous" in capsys.readouterr().err
+
+
+def test_of_two_notebooks_in_one_submission_the_best_counts(grade, handed_in):
+    files = {"leeann_1_10_mine.ipynb": handed_in(), "leeann_1_11_old.ipynb": handed_in(negate="")}
+    assert grade(files)[0]["total"] == "6"
+
+
+def test_a_damaged_resubmission_is_not_passed_over(grade, handed_in):
+    grade({"leeann_1_10_x.ipynb": handed_in()})
+    assert "cannot be read" in grade({"leeann_1_20_x.ipynb": handed_in()[:99]})[0]["to_do"]
+
+
+def test_the_rosters_maximum_cannot_be_overruled(grade, run, handed_in, capsys):
+    grade({"leeann_1_10_x.ipynb": handed_in()}, roster=roster(""))
+    assert run("export", "--out-of", "10") == 1 and "maximum of 90" in capsys.readouterr().err

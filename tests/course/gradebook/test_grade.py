@@ -238,6 +238,9 @@ def test_a_changed_helper_file_is_marked_afresh(grade, answered, folder, out):
     for sign, total in ("-", "6"), ("+", "4"):
         (folder / "a" / "mine.py").write_text(f"def negate(x): return {sign}x")
         assert grade(folder) == 0 and rows(out / "grades.csv") == {"a/lab.ipynb": (total, "ok")}
+    type_into(out / "grades.csv", "a/lab", double="1")
+    (folder / "a" / "mine.py").write_text("def negate(x): return -x")
+    assert grade(folder) == 0 and "double: changed" in read_rows(out / "grades.csv")[0]["to_do"]
 
 
 def test_a_notebook_cannot_ask_for_other_students_files(grade, answered, folder, out):

@@ -76,7 +76,7 @@ def test_a_second_round_in_either_order(grade, files_of, moodle, is_in_order, se
     late = {id: rows[id]["late"] for id in ("12", "14", "15", "18", "19")}
     assert late == {"12": "0", "14": "0", "15": "5", "18": "0", "19": "0"}
     assert rows["15"]["total"] == "6" and "still-open: " in rows["14"]["to_do"]
-    assert "lab1_eigenfaces.ipynb (wrong lab)" in rows["19"]["note"]
+    assert "lab1_eigenfaces.ipynb (wrong lab, 2027-01-03 05:04)" in rows["19"]["note"]
 
 
 def test_an_export_undoes_no_grade_that_was_changed_in_moodle(grade, finish, files_of, moodle, out):

@@ -24,8 +24,8 @@ class Toy(Platform):
 
 def test_a_toy_platform(monkeypatch, grade, run, handed_in, out, instant_marker):
     monkeypatch.setitem(PLATFORMS, "Toy", Toy())
-    files = {"toy-ann-2/x.ipynb": handed_in(negate=""), "toy-ann-1/x.ipynb": handed_in()}
-    grade(files, roster="Name,Username\nAnn Lee,ann\nBo Oh,bo\n")
+    grade({"toy-ann-2/x.ipynb": handed_in(negate="")})
+    grade({"toy-ann-1/x.ipynb": handed_in()}, roster="Name,Username\nAnn Lee,ann\nBo Oh,bo\n")
     type_into(out / "grades.csv", "ann", essay="2")
     assert run("export", "--out-of", "90") == 0
     assert columns(read_rows(out / "gradebook.csv"), "user", "points") == [

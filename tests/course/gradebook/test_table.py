@@ -106,3 +106,29 @@ def test_an_override_does_not_hide_the_mark_of_a_corrected_answer(grade, handed_
     type_into(out / "grades.csv", "1", negate="0.5")
     (row,) = grade({"a_1_20_x.ipynb": handed_in()})
     assert "negate: changed since it was marked, and the grader now gives 2" in row["to_do"]
+
+
+def test_no_accepts_nothing(grade, out, run, capsys):
+    grade({"a_1_10_scan.pdf": "%PDF"})
+    type_into(out / "grades.csv", "1", accept="No")
+    assert "no-notebook" in grade({})[0]["to_do"]
+    type_into(out / "grades.csv", "1", accept="ask her")
+    assert run("grade") == 1 and "x, yes, no or blank" in capsys.readouterr().err
+
+
+def test_ignoring_a_file_does_not_hide_the_senders_later_work(grade, handed_in, out):
+    grade({"a_1_10_scan.pdf": "%PDF", "b_2_20_x.ipynb": handed_in()})
+    type_into(out / "grades.csv", "1", id="ignore")
+    assert columns(grade({}), "id") == [("2",)]
+    assert "scan.pdf" in (out / "summary.html").read_text(encoding="utf-8")
+    assert columns(grade({"a_1_30_x.ipynb": handed_in()}), "id", "total") == [
+        ("1", "6"),
+        ("2", "6"),
+    ]
+
+
+@pytest.mark.parametrize("cells", [{"penalty": "1"}, {"total": "3"}, {"note": "Spoke to her"}])
+def test_what_is_typed_over_a_result_is_not_dropped(table, run, cells):
+    type_into(table, "1", negate="1", **cells)
+    typed = table.read_bytes()
+    assert run("grade") == 1 and table.read_bytes() == typed

@@ -23,7 +23,7 @@ class Sender:
 class Stamp:
     """What a platform says about when a file was handed in. Any of it may be unknown."""
 
-    time: str = ""  # in ISO form, by the platform's clock
+    time: str = ""  # in ISO form, by the platform's clock, with no time zone
     serial: int = 0  # a number that rises with each upload
     days_late: int | None = None  # A part of a day counts as a day.
     is_estimate: bool = False  # `days_late` is only the best guess.
@@ -53,7 +53,11 @@ class Row:
 
 
 class Platform:
-    """A new platform needs `name` and `read_path`. To export, add `can_export` and `gradebook`."""
+    """A new platform needs `name` and `read_path`.
+
+    To match its files to people by ID, give `id_column`. To read the maximum and the grades that
+    its roster has, add `is_own_roster` and `read_row`. To export, add `can_export` and `gradebook`.
+    """
 
     name = ""
     id_column = ""  # the roster's column, in lower case, with the IDs that its files' names have
@@ -86,7 +90,12 @@ class Platform:
         return False
 
     def read_row(self, row: Row, person: Person, roster: Roster) -> Person | None:
-        """Add what only this platform's roster says. Give None for a row that is no student's."""
+        """Give the person, completed from the row, or None for a row that is no student's.
+
+        They already have any name and IDs under the usual headings, which roster.py lists. Set
+        `id` and `ids[id_column]` if this platform's are unusual. Put the assignment's maximum in
+        `roster.maxima`, and the person's grade in `person.grades`, both under its heading.
+        """
         return person
 
     def knows_senders(self, roster: Roster) -> bool:
@@ -107,7 +116,7 @@ class Platform:
 
     def grade_column(self, roster: Roster, lab_name: str, wanted: str) -> str | None:
         """The roster's column with this lab's grades, if that is clear."""
-        return None
+        return next(iter(roster.maxima)) if len(roster.maxima) == 1 else None
 
     def require_roster(self, roster: Roster) -> None:
         """Raise a CourseError if an export would be unsafe with this roster."""

@@ -47,7 +47,7 @@ class Canvas(Platform):
         return f"{self.name} {sender.id} {sender.name}".strip()
 
     def is_own_roster(self, headings: set[str]) -> bool:
-        return {"id", "section"} <= headings
+        return {"id", "section"} <= headings and not headings.isdisjoint({"student", "lastname"})
 
     def read_row(self, row: Row, person: Person, roster: Roster) -> Person | None:
         cells = {key: cell for key, cell in row.cells.items() if ASSIGNMENT.fullmatch(key)}

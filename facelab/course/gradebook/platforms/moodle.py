@@ -17,7 +17,7 @@ from facelab.course.gradebook.platforms.base import Origin, Platform, Row, Sende
 from facelab.course.gradebook.spreadsheet import read_number
 
 PATH = re.compile(r"(?P<name>[^/]*?)_(?P<number>\d+)_assignsubmission_[a-z]+(_?/|_)")
-GRADE = "Grade"
+GRADE_HEADING = "Grade"
 
 # A status is one of these, and then remarks, all joined by dashes.
 STATES = {
@@ -65,9 +65,9 @@ class Moodle(Platform):
             person.name, roster.is_anonymous = row["Identifier"], True
         person.id = person.ids["identifier"] = row["Identifier"].removeprefix("Participant ")
         person.group = row["Group"]
-        roster.maxima = {GRADE: read_number(row["Maximum Grade"])}
-        if row[GRADE]:
-            person.grades = {GRADE: row[GRADE]}
+        roster.maxima = {GRADE_HEADING: read_number(row["Maximum Grade"])}
+        if row[GRADE_HEADING]:
+            person.grades = {GRADE_HEADING: row[GRADE_HEADING]}
 
         person.report = _read_status(row["Status"])
         person.report.time = _time(row["Last modified (submission)"])
@@ -80,9 +80,6 @@ class Moodle(Platform):
             return [p for p in roster.people if squashed(p.group) == squashed(sender.name)]
         return super().owners(sender, roster)
 
-    def grade_column(self, roster: Roster, lab_name: str, wanted: str) -> str | None:
-        return GRADE
-
     def require_roster(self, roster: Roster) -> None:
         if roster.platform != self.name:
             raise CourseError(
@@ -92,7 +89,7 @@ class Moodle(Platform):
 
     def gradebook(self, grades: list[tuple[Person, float]], column: str, maximum: float) -> Table:
         """Moodle skips a row if its grade has changed there since the time that the row gives."""
-        rows: Table = [["Identifier", GRADE, "Last modified (grade)"]]
+        rows: Table = [["Identifier", GRADE_HEADING, "Last modified (grade)"]]
         for person, grade in grades:
             rows.append([f"Participant {person.id}", grade, person.report.graded_wording or "-"])
         return rows

@@ -16,7 +16,9 @@ function textOf(field) {
 function save(field) {
   clearTimeout(field.timer);
   unsaved.add(field);
-  queue = queue.then(() => send(field));
+  queue = queue
+    .then(() => send(field))
+    .catch(() => showProblem(field, "facelab mark did not answer. Is it still running?"));
 }
 
 async function send(field) {
@@ -26,8 +28,7 @@ async function send(field) {
   const { column, answer } = field.dataset;
   const request = { key: card.dataset.key, page, column, text, seen: seen.get(field), answer };
   const options = { method: "POST", body: JSON.stringify(request) };
-  const response = await fetch("", options).catch(() => null);
-  if (!response) return showProblem(field, "facelab mark is no longer running.");
+  const response = await fetch("", options);
   if (!response.ok) return showProblem(field, await response.text());
 
   const reply = await response.json();
@@ -71,13 +72,16 @@ function clearProblem(field) {
 }
 
 function showConflict(field, theirs) {
-  const choose = (text) => () => {
+  const usePages = () => {
     seen.set(field, theirs);
-    field.value = text ?? field.value;
     save(field);
   };
+  const keepOther = () => {
+    field.value = theirs;
+    usePages();
+  };
   const text = `This page has "${textOf(field)}", but "${theirs}" has been entered elsewhere since it was loaded.`;
-  showProblem(field, text, button("Keep the other", choose(theirs)), button("Use this page's", choose()));
+  showProblem(field, text, button("Keep the other", keepOther), button("Use this page's", usePages));
 }
 
 function visit(card) {
@@ -96,6 +100,7 @@ function isLeftToDo(card) {
 function finish(card) {
   const mark = card.querySelector("input");
   if (card.dataset.confirms && !unsaved.has(mark)) {
+    // This mark needed a look, and Enter keeps it. The placeholder is the automatic one.
     mark.value ||= mark.placeholder;
     unsaved.add(mark);
   }
