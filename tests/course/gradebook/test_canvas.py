@@ -31,6 +31,7 @@ def test_what_someone_put_in_the_gradebook_is_left_there(
     (tmp_path / "fresh.csv").write_text(roster("90.00", theirs))
     assert run("export", "--roster", tmp_path / "fresh.csv") == 0
     assert Canvas().import_grades(out / "gradebook.csv") == {"1": 80}
+    assert run("export", "--roster", tmp_path / "roster.csv") == 1  # It is the older one.
     assert f"The platform has {theirs}" in read_rows(out / "grades.csv")[1]["to_do"]
 
 
@@ -62,3 +63,10 @@ def test_a_damaged_resubmission_is_not_passed_over(grade, handed_in):
 def test_the_rosters_maximum_cannot_be_overruled(grade, run, handed_in, capsys):
     grade({"leeann_1_10_x.ipynb": handed_in()}, roster=roster(""))
     assert run("export", "--out-of", "10") == 1 and "maximum of 90" in capsys.readouterr().err
+
+
+def test_days_typed_for_an_earlier_notebook_are_not_dropped_in_silence(grade, handed_in, out):
+    grade({"leeann_1_10_x.ipynb": handed_in()}, "--penalty", "10")
+    type_into(out / "grades.csv", "1", late="2")
+    (row,) = grade({"leeann_1_20_x.ipynb": handed_in("Again.")})
+    assert "The 2 that you typed was for an earlier one" in row["to_do"]

@@ -7,6 +7,7 @@ about submissions. The facts here are from Canvas's content_zipper.rb and gradeb
 import re
 
 from facelab.course.errors import CourseError
+from facelab.course.gradebook.names import same_name
 from facelab.course.gradebook.people import Person, Roster
 from facelab.course.gradebook.platforms.base import Origin, Platform, Row, Sender, Stamp, Table
 from facelab.course.gradebook.spreadsheet import read_number
@@ -71,7 +72,8 @@ class Canvas(Platform):
             return None
         for sender in senders:
             for person in self.owners(sender, roster):
-                if _letters(sender.name) != _letters(person.name):
+                is_alike = _letters(sender.name) == _letters(person.name)
+                if not (is_alike or same_name(sender.name, person.name)):
                     text = (
                         f'Canvas calls {person.name}\'s work "{sender.name}", so groups may have '
                         "handed in, and it does not say who is in them. Type this student's grade."
