@@ -2,10 +2,10 @@
 
 from importlib.metadata import version
 
-from lazy_loader import attach as _attach
+import lazy_loader
 
 from facelab import _browser  # noqa: F401 - it must come before Matplotlib
 
 __version__ = version("facelab")
-_PARTS = "autoencoder course data ica nmf pca plots recognition sfa sparse_coding widgets"
-__getattr__, __dir__, __all__ = _attach(__name__, _PARTS.split())
+# __init__.pyi lists the submodules. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,60 +11,59 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 
 
-def as_floats(values: ArrayLike, name: str, axes: tuple[str, ...]) -> Array:
-    """Return a finite, non-empty array: float32 if it was float32, otherwise float64.
+def as_floats(values: ArrayLike, name: str, axes: tuple[str, ...] | None = None) -> Array:
+    """A finite, non-empty array: float32 if it was float32, and otherwise float64.
 
-    `axes` says what each dimension means, such as ``("pixels", "images")``.
-    The result may be the caller's own array, so it must not be written to.
+    `axes` says what each dimension means, such as ``("pixels", "images")``. Without it, any shape
+    will do. The result may be the caller's own array, so it must not be written to.
     """
-    layout = " × ".join(axes)
-    check_unmasked(values, name)
-    try:
-        # A table of pandas's nullable numbers would otherwise become one of objects.
-        is_table = hasattr(values, "convert_dtypes") and np.asarray(values).dtype == object
-        array = values.to_numpy(float, na_value=np.nan) if is_table else np.asarray(values)  # type: ignore[union-attr]
-    except ValueError as error:
-        raise ValueError(f"{name} must be a rectangular array of numbers, {layout}.") from error
-    if array.dtype.kind not in "biuf":
-        found = type(values).__name__ if array.dtype == object else array.dtype
-        raise TypeError(f"{name} must be a dense array of real numbers, not {found}.")
-    if array.ndim != len(axes):
+    array = _as_numbers(values, name)
+    if axes is not None and array.ndim != len(axes):
+        layout = " × ".join(axes)
         raise ValueError(f"{name} must be {len(axes)}-D ({layout}), but has shape {array.shape}.")
     if array.size == 0:
         raise ValueError(f"{name} is empty: its shape is {array.shape}.")
     if array.dtype != np.float32:
         array = array.astype(np.float64, copy=False)
+    # A NaN spreads to the minimum and the maximum, and finding those needs no extra memory.
     if not (np.isfinite(array.min()) and np.isfinite(array.max())):
         where = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
         raise ValueError(f"{name} contains NaN or infinity, first at index {where}.")
     return array
 
 
+def _as_numbers(values: Any, name: str) -> Array:
+    check_unmasked(values, name)
+    try:
+        array = np.asarray(values)
+        is_from_pandas = hasattr(values, "convert_dtypes")
+        if is_from_pandas and array.dtype == object:  # as its nullable numbers are
+            array = values.to_numpy(float, na_value=np.nan)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers.") from error
+    if array.dtype.kind not in "biuf":
+        found = type(values).__name__ if array.dtype == object else array.dtype
+        raise TypeError(f"{name} must be a dense array of real numbers, not {found}.")
+    return array
+
+
+def with_samples_last(values: ArrayLike, name: str, axis: int) -> Array:
+    """A matrix of signals × samples, from one whose samples run along `axis`."""
+    check_axis(axis)
+    if axis in (0, -2):
+        return as_floats(values, name, ("samples", "signals")).T
+    return as_floats(values, name, ("signals", "samples"))
+
+
+def check_axis(axis: object) -> None:
+    if isinstance(axis, bool) or axis not in (0, 1, -1, -2):
+        raise ValueError(f"axis must be 0 or 1, not {axis!r}.")
+
+
 def check_unmasked(values: object, name: str) -> None:
     parts = values if isinstance(values, list | tuple) else [values]
     if any(isinstance(part, np.ma.MaskedArray) and np.ma.is_masked(part) for part in parts):
         raise ValueError(f"{name} has masked entries. Fill them in, or leave those samples out.")
-
-
-def unit_peaks(rows: Array) -> Array:
-    """Each row, or each image of a stack, over its largest magnitude. Zeros stay as they are."""
-    peaks = np.abs(rows).max(axis=tuple(range(1, rows.ndim)), keepdims=True)
-    return rows / np.where(peaks > 0, peaks, 1)
-
-
-def unit_rows(rows: Array) -> Array:
-    """Likewise at length 1, whatever the units."""
-    flat = unit_peaks(rows).reshape(len(rows), -1)
-    return (flat / np.maximum(np.linalg.norm(flat, axis=1, keepdims=True), 1)).reshape(rows.shape)
-
-
-def neighbour_correlation(values: Array, axis: int, lag: int = 1) -> float:
-    """The cosine between an array and itself `lag` steps along an axis: a clue to what it holds."""
-    along = np.moveaxis(values, axis, 0)
-    # A few hundred thousand entries are enough to tell.
-    along = along[:, :: 1 + along.size // 300_000].astype(np.float64) / (np.abs(along).max() or 1)
-    before, after = along[:-lag], along[lag:]
-    return float((before * after).sum() / (np.sqrt((before**2).sum() * (after**2).sum()) or 1))
 
 
 def check_count(value: object, name: str, minimum: int = 1) -> None:

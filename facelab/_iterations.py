@@ -1,29 +1,35 @@
-"""What every iterative fit shares: its history, callback, progress, threads and verdict."""
+"""What every iterative fit shares: its history, callback, progress bar, threads and warning."""
 
-import os
-import sys
-import warnings
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
-import numpy as np
-
-from facelab._browser import IN_BROWSER
 from facelab._checks import Array, check_count
+from facelab._history import History
+from facelab._messages import progress_bar, warn_of_convergence
 from facelab._threads import own_threads
 
-LIBRARIES = ("facelab", "sklearn", "joblib", "contextlib")
+
+def copies(*arrays: Array) -> list[Array]:
+    return [array.copy() for array in arrays]
 
 
 class Iterations(ExitStack):
-    """Enter this, `record` the start, and then loop over it, recording each iteration.
+    """Counts and records the iterations of one fit. A loop is written like this:
+
+        with Iterations("NMF", max_iter, callback) as run:
+            run.record(objective(B, W), B, W)  # the start
+            for iteration in run:
+                B, W = update(B, W)
+                run.record(objective(B, W), B, W)
+        history = run.history()
 
     Args:
         label: The fit's name, for the progress bar and the warning.
         max_iter: Where the loop ends, unless it breaks sooner.
-        callback: Called with the iteration, which is 0 at the start, and what `present` gives.
-        present: Turns the recorded arrays into ones that the callback may keep.
+        callback: The user's function. It gets the iteration, which is 0 at the start, and arrays.
+        for_callback: Makes the callback's arrays from those that `record` was given.
     """
 
     def __init__(
@@ -31,13 +37,16 @@ class Iterations(ExitStack):
         label: str,
         max_iter: int,
         callback: Callable[..., object] | None = None,
-        present: Callable[..., Sequence[Array]] = lambda *arrays: [*map(np.copy, arrays)],
+        for_callback: Callable[..., Sequence[Array]] = copies,
     ) -> None:
         super().__init__()
         check_count(max_iter, "max_iter", minimum=0)
-        self.label, self.max_iter, self.watch, self.present = label, max_iter, callback, present
-        self.history: list[Any] = []
-        self.iteration = 0
+        self.label = label
+        self.max_iter = max_iter
+        self.users_callback = callback
+        self.for_callback = for_callback
+        self.objectives: list[Any] = []
+        self._quantities: dict[str, list[float]] = defaultdict(list)
 
     def __enter__(self) -> Self:
         self._bar = self.enter_context(progress_bar(self.max_iter, self.label))
@@ -45,57 +54,30 @@ class Iterations(ExitStack):
         return self
 
     def __iter__(self) -> Iterator[int]:
-        for self.iteration in range(1, self.max_iter + 1):  # noqa: B020
-            yield self.iteration
+        for iteration in range(1, self.max_iter + 1):
+            yield iteration
             self._bar.update()
 
-    def record(self, entry: Any, *arrays: Array) -> None:
-        self.history.append(entry)
-        if self.watch is not None:
-            self.watch(self.iteration, *self.present(*arrays))
+    @property
+    def n_iter(self) -> int:
+        """How many iterations have been recorded. The start is not one of them."""
+        return len(self.objectives) - 1
 
-    def conclude(self, converged: bool, tol: float | None, advice: str = "Raise max_iter.") -> bool:
-        """Warn of a fit that has not converged, unless tol = 0 asked for a fixed length."""
-        if not converged and tol != 0 and self.max_iter > 0:
-            warn(f"{self.label} did not converge in {len(self.history) - 1} iterations. {advice}")
-        return converged
+    def record(self, objective: Any, *arrays: Array, **quantities: float) -> None:
+        """Add the objective and any named quantities to the history, and call the callback."""
+        self.objectives.append(objective)
+        for name, value in quantities.items():
+            self._quantities[name].append(value)
+        if self.users_callback is not None:
+            self.users_callback(self.n_iter, *self.for_callback(*arrays))
 
+    def history(self) -> History:
+        return History(self.objectives, **self._quantities)
 
-def progress_bar(total: int, label: str) -> Any:
-    """A bar that appears after a second and then clears itself. FACELAB_PROGRESS=0 hides it."""
-    from tqdm import tqdm
-
-    # Plain text in a notebook too, since a widget would reopen as an error. Elsewhere,
-    # disable=None keeps the bar out of a log file.
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    place = {"file": sys.stdout} if hasattr(shell, "kernel") else {"disable": None}
-    hidden = {"disable": True} if os.environ.get("FACELAB_PROGRESS") == "0" else {}
-    if IN_BROWSER:
-        tqdm.monitor_interval = 0  # It would need a thread.
-    return tqdm(total=total, desc=label, delay=1, leave=False, **place | hidden)
-
-
-def has_settled(objective: Sequence[float], share: float, resolution: float) -> bool:
-    """Whether the second half of a run changed its objective by no more than this share.
-
-    A slow method has about as far still to go as it came in that half, which one small step
-    cannot show. A run that is gathering speed is leaving a plateau, and has not settled.
-    """
-    if len(objective) <= 8:
-        return False
-    quarter = len(objective) // 4
-    half_way, later, last = objective[-1 - 2 * quarter], objective[-1 - quarter], objective[-1]
-    change, slowing = abs(half_way - last), abs(later - last) <= abs(half_way - later)
-    return change <= resolution or (change <= share * last and (slowing or quarter >= 50))
-
-
-def warn(message: str, category: type[Warning] | None = None) -> None:
-    """Warn from the user's own line. The default is scikit-learn's ConvergenceWarning."""
-    if category is None:
-        from sklearn.exceptions import ConvergenceWarning
-
-        category = ConvergenceWarning
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in LIBRARIES:
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    def warn_unless(self, converged: bool, tol: float | None, advice: str) -> None:
+        """Warn of a fit that has not converged, unless the user asked for a fixed length."""
+        has_fixed_length = tol == 0 or self.max_iter == 0
+        if not converged and not has_fixed_length:
+            warn_of_convergence(
+                f"{self.label} did not converge in {self.n_iter} iterations. {advice}"
+            )

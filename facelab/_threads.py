@@ -20,6 +20,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 from threadpoolctl import ThreadpoolController
 
 from facelab._browser import IN_BROWSER
@@ -43,7 +44,7 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
 
 @lru_cache(1)
 def _blas(modules_loaded: int) -> ThreadpoolController:
-    """Looked for again after any import, since SciPy brings a BLAS of its own."""
+    """The BLAS libraries that are loaded. Any import may add one, so it renews the cache."""
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -62,10 +63,13 @@ def _includes_numpys(libraries: list[dict[str, Any]]) -> bool:
 
 @contextmanager
 def own_threads() -> Iterator[None]:
-    """Take over BLAS's threads, so that its limits apply here too. It is also a decorator."""
+    """Hold BLAS to one thread, and let `parallel_map` use as many as BLAS was allowed.
+
+    Use it in a `with`, or as a decorator.
+    """
     global _cores
     if not _taken.acquire(blocking=False):
-        yield
+        yield  # A caller, or another thread, has taken them over already.
         return
     try:
         blas = _blas(len(sys.modules))
@@ -82,7 +86,7 @@ def own_threads() -> Iterator[None]:
 
 @own_threads()
 def parallel_map(work: Callable[[Any], Result], jobs: Sequence) -> list[Result]:
-    """`work` of each job, in the jobs' order."""
+    """`work` of each job, in the jobs' order. This thread and its helpers share the jobs."""
     results: list[Any] = [None] * len(jobs)
     waiting = iter(range(len(jobs)))
 
@@ -95,21 +99,25 @@ def parallel_map(work: Callable[[Any], Result], jobs: Sequence) -> list[Result]:
     try:
         take_jobs()
     finally:
-        list(waiting)  # After Ctrl+C, this leaves the helpers nothing more to take.
+        for _ in waiting:  # After Ctrl+C, this leaves the helpers nothing more to take.
+            pass
     for helper in helpers:
-        if not helper.cancel():
+        has_started = not helper.cancel()
+        if has_started:
             helper.result()
     return results
 
 
 def parallel_sums(work: Callable[[Any], tuple], jobs: Sequence) -> list[Any]:
+    """`work` gives a tuple for each job. Add up their first entries, their second, and so on."""
     return [sum(terms) for terms in zip(*parallel_map(work, jobs), strict=True)]
 
 
 def pieces(length: int, count: int) -> list[slice]:
     """Up to `count` slices of nearly equal size, which together cover `length` items."""
     count = max(1, min(count, length))
-    return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]
+    edges = [length * i // count for i in range(count + 1)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def matmul(A: Array, B: Array) -> Array:
@@ -117,21 +125,31 @@ def matmul(A: Array, B: Array) -> Array:
     if IN_BROWSER:  # There only SciPy has a BLAS, and NumPy's own loops are several times slower.
         from scipy.linalg import get_blas_funcs
 
-        return get_blas_funcs("gemm", (A, B))(1, B.T, A.T).T
+        gemm = get_blas_funcs("gemm", (A, B))
+        return gemm(1, B.T, A.T).T  # It wants columns, and a transpose gives those with no copy.
     if B.shape[1] > len(A):
         return matmul(B.T, A.T).T
     product = np.empty((len(A), B.shape[1]), np.result_type(A, B))
-    shares = pieces(len(A), MAX_THREADS if A.size * B.shape[1] > WORTH_SHARING else 1)
-    parallel_map(lambda rows: np.matmul(A[rows], B, out=product[rows]), shares)
+
+    def multiply(rows: slice) -> None:
+        np.matmul(A[rows], B, out=product[rows])
+
+    parallel_map(multiply, _shares(len(A), multiplications=A.size * B.shape[1]))
     return product
 
 
-def gram(A: Array) -> Array:
-    """AᵀA, in float64, since squaring the data squares their range."""
+def gram(A: Array, dtype: DTypeLike = np.float64) -> Array:
+    """AᵀA. It is in float64 by default, since squaring the data squares their range."""
 
     def part(rows: slice) -> Array:
-        piece = A[rows].astype(np.float64, copy=False)
+        piece = A[rows].astype(dtype, copy=False)
         return matmul(piece.T, piece) if IN_BROWSER else piece.T @ piece
 
-    shares = pieces(len(A), MAX_THREADS if A.size * A.shape[1] > WORTH_SHARING else 1)
-    return sum(parallel_map(part, shares), np.zeros(1))
+    total, *others = parallel_map(part, _shares(len(A), multiplications=A.size * A.shape[1]))
+    for other in others:
+        total += other
+    return total
+
+
+def _shares(n_rows: int, multiplications: int) -> list[slice]:
+    return pieces(n_rows, MAX_THREADS if multiplications > WORTH_SHARING else 1)

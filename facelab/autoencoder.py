@@ -1,21 +1,30 @@
 """Autoencoders, linear and sparse (chapter 12). Every array has one sample a row."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_amount, check_count, unit_rows
+from facelab._adam import Adam
+from facelab._checks import Array, as_floats, check_amount, check_count
+from facelab._history import History
 from facelab._iterations import Iterations
-from facelab._threads import own_threads, parallel_map, pieces
+from facelab._resampling import Resampler
+from facelab._scaling import largest_magnitude, unit_rows
+from facelab._threads import own_threads, parallel_map, parallel_sums, pieces
 
 __all__ = ["Autoencoder", "gradients", "linear_autoencoder", "sparse_autoencoder", "top_k"]
 
 SAMPLES = ("samples", "dimensions")
-REVIVE_EVERY = 100  # steps
-FAINT = 0.05  # of the median feature's Σa²
-SAME = 0.9  # the cosine above which one feature repeats another
+BLOCK_ENTRIES = 1_000_000  # Large data are coded a block of samples at a time, to save memory.
+# With one feature at a time, the offset can run off along a missing feature and stand in for it.
+OFFSET_WAITS = 0.25  # So with k = 1, it stays at the data's mean for this share of the run.
+# In a plane, one feature cannot get past another, so much depends on where each starts.
+STARTS_IN_A_PLANE = 8
+
+Callback = Callable[[int, Array], object]
+Seed = int | np.random.SeedSequence
 
 
 def top_k(Z: ArrayLike, k: int) -> Array:
@@ -27,16 +36,25 @@ def top_k(Z: ArrayLike, k: int) -> Array:
     array([[3, 0, 0, 2],
            [0, 0, 5, 0]])
     """
-    shape = np.shape(Z) or (1,)
-    _check_k(k, shape[-1])
-    Z = np.maximum(Z, 0).reshape(-1, shape[-1])
+    Z = np.atleast_1d(Z)
+    as_floats(Z, "Z")  # It refuses NaN.
+    _check_k(k, Z.shape[-1])
+    return _top_k_of_rows(Z.reshape(-1, Z.shape[-1]), k).reshape(Z.shape)
+
+
+def _top_k_of_rows(Z: Array, k: int) -> Array:
+    Z = np.maximum(Z, 0)
+    if k == Z.shape[1]:
+        return Z
     ranked = np.sort(Z, axis=1)
-    kth = ranked[:, -k, None]
-    A = Z * (kth <= Z)
-    if k < Z.shape[1]:
-        for row in np.flatnonzero((ranked[:, -k - 1] == kth[:, 0]) & (kth[:, 0] > 0)):
-            A[row, np.argsort(-Z[row], kind="stable")[k:]] = 0  # A tie goes to the first.
-    return A.reshape(shape)
+    last_kept, first_dropped = ranked[:, -k], ranked[:, -k - 1]
+    is_kept = last_kept[:, None] <= Z
+    A = Z * is_kept  # This is several times quicker than np.where.
+    has_tie = (first_dropped == last_kept) & (last_kept > 0)
+    for row in np.flatnonzero(has_tie):
+        largest_first = np.argsort(-Z[row], kind="stable")  # So a tie goes to the first.
+        A[row, largest_first[k:]] = 0
+    return A
 
 
 def gradients(X: Array, A: Array, R: Array, D: Array, active: Array | bool) -> list[Array]:
@@ -65,8 +83,8 @@ class Autoencoder:
         decoder: (n_features, dimensions), D. Rows have length 1, so codes have the data's units.
         offset: (dimensions,), c.
         k: The most features that are active at once. None for a linear code, which has no top_k.
-        history: (n_steps,), each batch's squared error before its update, as a share of the data's
-            variance. Batches differ, so the curve is noisy.
+        history: The squared error of a new batch, as a share of the data's variance, at the start
+            and after each step. Batches differ, so the curve is noisy.
         usage: (n_features,), the share of the training samples on which each feature is active.
         revived: How many times a feature was restarted.
     """
@@ -77,9 +95,14 @@ class Autoencoder:
     decoder: Array
     offset: Array
     k: int | None
-    history: Array
+    history: History
     usage: Array
     revived: int
+
+    @property
+    def n_iter(self) -> int:
+        """The number of steps made."""
+        return len(self.history) - 1
 
     @property
     def dead(self) -> Array:
@@ -90,7 +113,13 @@ class Autoencoder:
     def encode(self, X: ArrayLike) -> Array:
         """The codes, (samples, n_features), of X, (samples, dimensions)."""
         X = _with_width(X, "X", SAMPLES, len(self.mean))
-        return _code(X - self.mean, self.encoder, self.bias, self.k).astype(X.dtype, copy=False)
+        codes = np.empty((len(X), len(self.decoder)), X.dtype)
+
+        def code_block(rows: slice) -> None:
+            codes[rows] = _code(X[rows] - self.mean, self.encoder, self.bias, self.k)
+
+        parallel_map(code_block, _blocks(X, len(self.decoder)))
+        return codes
 
     @own_threads()
     def decode(self, codes: ArrayLike) -> Array:
@@ -100,17 +129,27 @@ class Autoencoder:
 
     def explained(self, X: ArrayLike) -> float:
         """1 − ‖X − X̂‖² / ‖X − mean‖²: the share of X's variance that its codes keep."""
-        X = as_floats(X, "X", SAMPLES).astype(np.float64)
-        R = X - self.decode(self.encode(X))
-        if not (unit := np.abs(X - self.mean).max()):
+        X = _with_width(X, "X", SAMPLES, len(self.mean))
+        unit = max(largest_magnitude(X), largest_magnitude(self.mean)) or 1  # No square overflows.
+
+        def sums_of_squares(rows: slice) -> tuple[float, float]:
+            block = X[rows].astype(np.float64)
+            centred = block - self.mean
+            A = _code(centred, self.encoder, self.bias, self.k)
+            R = block - (A @ self.decoder + self.offset)
+            return np.sum((R / unit) ** 2), np.sum((centred / unit) ** 2)
+
+        error, variance = parallel_sums(sums_of_squares, _blocks(X, len(self.decoder)))
+        if variance == 0:
             raise ValueError("X is the fit's own mean, so it has no variance to explain.")
-        return float(1 - np.sum((R / unit) ** 2) / np.sum(((X - self.mean) / unit) ** 2))
+        return float(1 - error / variance)
 
     def __repr__(self) -> str:
         n_features, dimensions = self.decoder.shape
-        kind = (
-            f"k = {self.k}, {len(self.dead)} dead, {self.revived} revived" if self.k else "linear"
-        )
+        if self.k is None:
+            kind = "linear"
+        else:
+            kind = f"k = {self.k}, {len(self.dead)} dead, {self.revived} revived"
         return f"Autoencoder({n_features} features in {dimensions} dimensions, {kind})"
 
 
@@ -124,13 +163,13 @@ def sparse_autoencoder(
     batch_size: int = 256,
     rate: float = 0.04,
     revive: bool = True,
-    callback: Callable[[int, Array], object] | None = None,
+    callback: Callback | None = None,
 ) -> Autoencoder:
     """Learn directions such that each sample is nearly a positive sum of k of them.
 
     Explained in "From sparse codes to neural networks". This is the top-k autoencoder of Makhzani
-    and Frey (2013), trained by Adam. It always runs for `n_steps`. It can stick with features
-    dead, most often in a few dimensions with k = 1, so look at `dead` and try other seeds.
+    and Frey (2013), trained by Adam. It always runs for `n_steps`. In two dimensions, it
+    does so from eight starts, and keeps the best.
 
     Args:
         X: (samples, dimensions). Its units and offset do not matter, but its columns should share
@@ -157,7 +196,19 @@ def sparse_autoencoder(
     """
     check_count(n_features, "n_features")
     _check_k(k, n_features)
-    return _train(X, n_features, k, seed, n_steps, batch_size, rate, revive, callback)
+    X = as_floats(X, "X", SAMPLES)
+
+    def train(seed: Seed, callback: Callback | None) -> Autoencoder:
+        return _train(X, n_features, k, seed, n_steps, batch_size, rate, revive, callback)
+
+    is_in_a_plane = X.shape[1] == 2
+    if not is_in_a_plane:
+        return train(seed, callback)
+    seeds = np.random.SeedSequence(seed).spawn(STARTS_IN_A_PLANE)
+    fits = [train(each, callback=None) for each in seeds]
+    best = int(np.argmax([fit.explained(X) for fit in fits]))
+    # The callback must see only the run that is kept, so that one is made again for it.
+    return fits[best] if callback is None else train(seeds[best], callback)
 
 
 def linear_autoencoder(
@@ -168,7 +219,7 @@ def linear_autoencoder(
     n_steps: int = 2000,
     batch_size: int = 256,
     rate: float = 0.04,
-    callback: Callable[[int, Array], object] | None = None,
+    callback: Callback | None = None,
 ) -> Autoencoder:
     """Learn to pass X, (samples, dimensions), through `n_components` numbers and rebuild it.
 
@@ -189,97 +240,92 @@ def _train(
     data: ArrayLike,
     n_features: int,
     k: int | None,
-    seed: int,
+    seed: Seed,
     n_steps: int,
     batch_size: int,
     rate: float,
     revive: bool,
-    callback: Callable[[int, Array], object] | None,
+    callback: Callback | None,
 ) -> Autoencoder:
     check_count(n_steps, "n_steps")
     check_count(batch_size, "batch_size")
     check_amount(rate, "rate", zero_allowed=False)
     data, mean, scale = _standardised(as_floats(data, "X", SAMPLES))
-    rng, (n, d) = np.random.default_rng(seed), data.shape
-    D = unit_rows(rng.normal(size=(n_features, d))).astype(data.dtype)
+    n_samples, dimensions = data.shape
+    rng = np.random.default_rng(seed)
+    D = unit_rows(rng.normal(size=(n_features, dimensions))).astype(data.dtype)
     # A linear encoder starts at zero, or it would keep weights on directions that no sample has.
-    E, b, c = D.T.copy() * bool(k), np.zeros_like(D[:, 0]), np.zeros_like(D[0])
-    adam, energy, revived = _Adam([E, b, D, c]), np.zeros(n_features), 0
+    E = np.zeros_like(D.T, order="C") if k is None else D.T.copy()
+    b = np.zeros(n_features, data.dtype)
+    c = np.zeros(dimensions, data.dtype)
+    # These two change E, b, D and c in place.
+    adam = Adam([E, b, D, c])
+    resampler = Resampler(E, b, D, n_steps)
+
+    def code_a_batch() -> tuple[Array, Array, Array]:
+        X = data if n_samples <= batch_size else data[rng.integers(n_samples, size=batch_size)]
+        A = _code(X, E, b, k)
+        return X, A, X - (A @ D + c)
 
     with Iterations("Autoencoder", n_steps, callback) as run:
-        run.record(None, D)
+        X, A, R = code_a_batch()
+        run.record(np.vdot(R, R) / len(R), D)
         for step in run:
-            X = data if n <= batch_size else data[rng.integers(n, size=batch_size)]
-            A = _code(X, E, b, k)
-            R = X - (A @ D + c)
-            dE, db, dD, dc = gradients(X, A, R, D, active=k is None or A > 0)
+            dE, db, dD, dc = gradients(X, A, R, D, active=True if k is None else A > 0)
             if k is None:  # On centred data, a linear model's best b and c are zero.
                 db[:], dc[:] = 0, 0
+            elif k == 1 and step < OFFSET_WAITS * n_steps:
+                dc[:] = 0
             dD -= np.vecdot(dD, D)[:, None] * D  # Normalising would undo a change along a row.
-            adam.step([dE, db, dD, dc], rate / d**0.5 * min(1, 2 - 2 * (step - 1) / n_steps))
+            share_left = 1 - (step - 1) / n_steps
+            adam.step([dE, db, dD, dc], rate / dimensions**0.5 * min(1, 2 * share_left))
             D /= np.sqrt(np.vecdot(D, D))[:, None]
+            if revive:
+                resampler.after_step(step, A, R)
+            X, A, R = code_a_batch()
+            run.record(np.vdot(R, R) / len(R), D)
 
-            if revive and step <= 0.75 * n_steps:
-                energy += np.einsum("ij,ij->j", A, A)
-                if step % REVIVE_EVERY == 0:
-                    revived += _revive(E, b, D, energy, A, R)
-                    energy[:] = 0
-            run.record(np.vdot(R, R) / len(X), D)
-        shares = pieces(n, 1 + n * n_features // 10**6)
-        counts = parallel_map(lambda rows: np.sum(_code(data[rows], E, b, k) != 0, axis=0), shares)
-    history, usage = np.array(run.history[1:], float), np.sum(counts, axis=0) / n
-    return Autoencoder(mean, E, b * scale, D, mean + c * scale, k, history, usage, revived)
+    def count_active(rows: slice) -> Array:
+        return np.count_nonzero(_code(data[rows], E, b, k), axis=0)
+
+    counts = parallel_map(count_active, _blocks(data, n_features))
+    return Autoencoder(
+        mean=mean,
+        encoder=E,
+        bias=b * scale,
+        decoder=D,
+        offset=mean + c * scale,
+        k=k,
+        history=run.history(),
+        usage=np.sum(counts, axis=0) / n_samples,
+        revived=resampler.n_resampled,
+    )
 
 
 def _code(X: Array, E: Array, b: Array, k: int | None) -> Array:
-    return X @ E + b if k is None else top_k(X @ E + b, k)
+    Z = X @ E + b
+    return Z if k is None else _top_k_of_rows(Z, k)
+
+
+def _blocks(X: Array, n_features: int) -> list[slice]:
+    n_entries = len(X) * max(X.shape[1], n_features)
+    return pieces(len(X), 1 + n_entries // BLOCK_ENTRIES)
 
 
 def _standardised(X: Array) -> tuple[Array, Array, float]:
-    """X less its mean, at a mean squared length of 1, so that one rate suits any units."""
+    """X less its mean, at a mean squared length of 1, so that one rate suits any units.
+
+    The mean and the divisor are returned too.
+    """
     if not np.ptp(X, axis=0).any():
         raise ValueError(f"X needs samples (rows) that differ, but its {len(X)} are all the same.")
     mean = X.mean(axis=0, dtype=np.float64).astype(X.dtype)
     X = np.subtract(X, mean, order="C")
-    X /= (peak := float(max(X.max(), -X.min())))
-    X /= (length := float(np.vecdot(X, X).mean(dtype=np.float64)) ** 0.5)
+    peak = largest_magnitude(X)  # Dividing by this first keeps the squares from overflowing.
+    X /= peak
+    length = float(np.vecdot(X, X).mean(dtype=np.float64)) ** 0.5
+    X /= length
     return X, mean, peak * length
-
-
-def _revive(E: Array, b: Array, D: Array, energy: Array, A: Array, R: Array) -> int:
-    """Give each faint or repeated feature half the work of a struggling one. Return how many.
-
-    The usual trap is one feature that stands for two similar sources. A fresh start elsewhere
-    cannot compete with it, so it is split in two, along its worst residual.
-    """
-    # In few dimensions, distinct features have to be close. This angle is below their spacing.
-    near = len(D) ** (-1 / max(D.shape[1] - 1, 1))
-    repeats = ((max(SAME, np.cos(near)) < D @ D.T) & (energy[:, None] < energy)).any(axis=1)
-    is_idle = repeats | (energy <= FAINT * np.median(energy))
-    blame = ((A > 0) & ~is_idle) * np.vecdot(R, R)[:, None]
-    count = int(min(is_idle.sum(), blame.any(axis=0).sum()))
-    if count:
-        idle, busy = np.flatnonzero(is_idle)[:count], np.argsort(-blame.sum(axis=0))[:count]
-        apart = min(0.7, near) * unit_rows(R[blame[:, busy].argmax(axis=0)])
-        D[idle], D[busy] = unit_rows(D[busy] + apart), unit_rows(D[busy] - apart)
-        E[:, idle], E[:, busy], b[idle] = E[:, busy] + apart.T, E[:, busy] - apart.T, b[busy]
-    return count
-
-
-class _Adam:
-    """Kingma and Ba (2015): step by each gradient's running mean over its root mean square."""
-
-    def __init__(self, weights: Sequence[Array]) -> None:
-        self.weights, self.steps = weights, 0
-        self.moments = [np.zeros((2, *w.shape), w.dtype) for w in weights]
-
-    def step(self, slopes: Sequence[Array], rate: float) -> None:
-        self.steps += 1
-        rate *= (1 - 0.99**self.steps) ** 0.5 / (1 - 0.9**self.steps)
-        for w, slope, (mean, square) in zip(self.weights, slopes, self.moments, strict=True):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope * slope - square)
-            w -= rate * mean / (np.sqrt(square) + 1e-8)
 
 
 def _check_k(k: int, n_features: int) -> None:

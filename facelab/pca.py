@@ -1,6 +1,7 @@
 """Principal components, centring and sphering (chapters 1 and 2).
 
-`pca` takes one image a row, as scikit-learn does. The rest take one signal a row, as ICA does.
+By default `pca` takes one sample a row, as scikit-learn does, and the other functions take one
+sample a column, as ICA does. In each of them, `axis` is the axis along which the samples run.
 """
 
 from dataclasses import dataclass
@@ -8,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_count
-from facelab._krylov import leading_eigenvectors
+from facelab._checks import Array, as_floats, check_axis, check_count, with_samples_last
+from facelab._eigen import leading_eigenvectors
+from facelab._scaling import largest_magnitude
 from facelab._threads import gram, matmul, own_threads
 
 __all__ = ["PCAResult", "centre", "covariance", "pca", "sphere", "sphering_matrix"]
-
-SIGNALS = ("signals", "samples")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,81 +35,110 @@ class PCAResult:
     variances: Array
     explained: Array
 
+    def transform(self, data: ArrayLike, axis: int = 0) -> Array:
+        """The coefficients, (images, m), of new images. `axis` is the one along which those run."""
+        data = _images_as_rows(data, axis)
+        if data.shape[1] != len(self.mean):
+            raise ValueError(f"data has {data.shape[1]} pixels, but the fit had {len(self.mean)}.")
+        return matmul(data - self.mean, self.components.T).astype(data.dtype, copy=False)
+
 
 @own_threads()
-def pca(data: ArrayLike, n_components: int | None = None, *, at_most: bool = False) -> PCAResult:
+def pca(
+    data: ArrayLike, n_components: int | None = None, *, at_most: bool = False, axis: int = 0
+) -> PCAResult:
     """Find the principal components of `data`, images × pixels (chapter 1, "Faces as vectors").
 
     With A the centred data, they are the eigenvectors of AᵀA. When there are fewer images than
     pixels they come from the small Gram matrix instead: if AAᵀv = λv, then AᵀA(Aᵀv) = λ(Aᵀv).
-
-    A few components of a large matrix are found by iteration, which gives the variances of images
-    to about five figures. Where they are all nearly equal, as for white noise, it gives two.
 
     Args:
         data: (images, pixels).
         n_components: How many to keep. None keeps every one along which the data vary: at most
             one fewer than there are images.
         at_most: Keep fewer than `n_components` if the data hold no more, and do not refuse them.
+        axis: 1 if `data` has one image a column, as NMF's V does. The result is laid out as before.
 
     >>> fit = pca([[0, 0], [3, 4], [6, 8]])
     >>> fit.components.round(2), fit.variances.round(2)
     (array([[0.6, 0.8]]), array([25.]))
     """
-    data = as_floats(data, "data", ("images", "pixels"))
+    data = _images_as_rows(data, axis)
     if n_components is not None:
         check_count(n_components, "n_components")
     n_images, n_pixels = data.shape
     mean = data.mean(axis=0, dtype=np.float64)
-    is_large = n_components is not None and min(data.shape) >= 16 * (n_components + 10)
-    A = data - (mean.astype(data.dtype) if is_large else mean)
-    unit = float(max(A.max(), -A.min())) or 1.0
+    A = data - mean.astype(data.dtype)
+    A -= (mean - mean.astype(data.dtype)).astype(data.dtype)  # what float32 lost of the mean
+    unit = largest_magnitude(A) or 1.0  # In this unit, no square can overflow.
     A /= unit
-    total = float(np.vecdot(A, A).sum(dtype=np.float64))
+    total_square = float(np.vecdot(A, A).sum(dtype=np.float64))
 
-    wide = n_images < n_pixels
-    found = leading_eigenvectors(A if wide else A.T, n_components or 0) if is_large else None
-    if found is None:
-        A = A if A.dtype == np.float64 else (data - mean) / unit
-        found = tuple(each[..., ::-1] for each in np.linalg.eigh(gram(A.T if wide else A)))
-    squares, vectors = found
+    has_fewer_images = n_images < n_pixels
+    eigenvalues, eigenvectors = leading_eigenvectors(A if has_fewer_images else A.T, n_components)
+    uncentred_square = total_square + n_images * np.sum((mean / unit) ** 2)
+    rank = _rank(eigenvalues, min(data.shape), uncentred_square, data.dtype)
+    m = _number_to_keep(n_components, at_most, min(rank, n_images - 1), data.shape)
+    eigenvalues, eigenvectors = eigenvalues[:m], eigenvectors[:, :m]
 
-    energy = total + n_images * np.sum((mean / unit) ** 2)
-    rank = min(_rank(squares, energy, data.dtype), n_images - 1)
-    m = n_components or max(rank, 1)
-    m = min(m, max(rank, 1)) if at_most else m
-    if m > rank:
-        mend = f"Set n_components to {rank} or less, or add" if rank else "Add"
-        raise ValueError(
-            f"Cannot find {m} components: these data (n_samples={n_images} images, "
-            f"n_features={n_pixels} pixels) vary in only {rank} directions about their mean. "
-            f"{mend} images that differ from these."
-        )
-
-    vectors = np.ascontiguousarray(vectors[:, :m], dtype=A.dtype)
-    P = matmul(A.T, vectors / np.sqrt(squares[:m]).astype(A.dtype)) if wide else vectors
-    P = P * np.sign(P[np.abs(P).argmax(axis=0), np.arange(m)])
-    variances = squares[:m] * unit**2 / (n_images - 1)
-    results = mean, P.T, matmul(A, P) * unit, variances, squares[:m] / total
-    return PCAResult(*(np.ascontiguousarray(result, dtype=data.dtype) for result in results))
+    if has_fewer_images:
+        # Aᵀv has the length √λ.
+        P = matmul(A.T, (eigenvectors / np.sqrt(eigenvalues)).astype(A.dtype))
+    else:
+        P = eigenvectors.astype(A.dtype)
+    P = with_largest_entries_positive(P)
+    return PCAResult(
+        mean=mean.astype(data.dtype),
+        components=np.ascontiguousarray(P.T),
+        coefficients=np.ascontiguousarray(matmul(A, P) * unit),
+        variances=(eigenvalues * unit**2 / (n_images - 1)).astype(data.dtype),
+        explained=(eigenvalues / total_square).astype(data.dtype),
+    )
 
 
-def centre(X: ArrayLike) -> Array:
-    """Subtract from each row of X, signals × samples, its mean."""
-    X = as_floats(X, "X", SIGNALS)
-    return (X - X.mean(axis=1, keepdims=True, dtype=np.float64)).astype(X.dtype, copy=False)
+def with_largest_entries_positive(columns: Array) -> Array:
+    """An eigenvector's sign is free. Fixing it makes every computer draw the same picture."""
+    largest = columns[np.abs(columns).argmax(axis=0), np.arange(columns.shape[1])]
+    return columns * np.sign(largest)
 
 
-def covariance(X: ArrayLike) -> Array:
-    """C = XXᵀ / (samples − 1) for centred X: signals × signals."""
-    X = centre(X)
+def _images_as_rows(data: ArrayLike, axis: int) -> Array:
+    check_axis(axis)
+    if axis in (0, -2):
+        return as_floats(data, "data", ("images", "pixels"))
+    return as_floats(data, "data", ("pixels", "images")).T
+
+
+def _number_to_keep(asked: int | None, at_most: bool, rank: int, shape: tuple[int, ...]) -> int:
+    if rank > 0 and (asked is None or (at_most and asked > rank)):
+        return rank
+    if asked is not None and asked <= rank:
+        return asked
+    remedy = f"Set n_components to {rank} or less, or add" if rank > 0 else "Add"
+    raise ValueError(
+        f"Cannot find {asked or 'any'} components: these data (n_samples={shape[0]} images, "
+        f"n_features={shape[1]} pixels) vary in only {rank} directions about their mean. "
+        f"{remedy} images that differ from these."
+    )
+
+
+def centre(X: ArrayLike, axis: int = 1) -> Array:
+    """Subtract from each signal its mean. X is signals × samples, or the reverse if axis=0."""
+    X = with_samples_last(X, "X", axis)
+    centred = X - X.mean(axis=1, keepdims=True, dtype=np.float64)
+    return np.moveaxis(centred.astype(X.dtype, copy=False), 1, axis)
+
+
+def covariance(X: ArrayLike, axis: int = 1) -> Array:
+    """C = XXᵀ / (samples − 1) for centred X. It is signals × signals."""
+    X = centre(with_samples_last(X, "X", axis))
     if X.shape[1] < 2:
-        raise ValueError("A covariance needs at least 2 samples, but X has 1 column.")
+        raise ValueError("A covariance needs at least 2 samples, but X has 1.")
     return (gram(X.T) / (X.shape[1] - 1)).astype(X.dtype)
 
 
 @own_threads()
-def sphering_matrix(X: ArrayLike) -> Array:
+def sphering_matrix(X: ArrayLike, axis: int = 1) -> Array:
     """W_z = 2·C^(−1/2), which gives X, signals × samples, the covariance 4I (chapter 2).
 
     The root is the symmetric one. The 2 brings the signals near the spread of a logistic density.
@@ -117,12 +146,12 @@ def sphering_matrix(X: ArrayLike) -> Array:
     Raises:
         ValueError: C has no inverse: a signal is constant, or a mixture of the others.
     """
-    X = as_floats(X, "X", SIGNALS)
+    X = with_samples_last(X, "X", axis)
     n_signals, n_samples = X.shape
     if n_samples <= n_signals:
         raise ValueError(
-            f"X has {n_signals} signals (rows) and needs more samples (columns) than that, but has "
-            f"{n_samples}. Transpose it if its rows are samples, or reduce it with pca first."
+            f"X has {n_signals} signals and needs more samples than that, but has {n_samples}. "
+            "Transpose it if the samples run along its other axis, or reduce it with pca first."
         )
     ranges = X.max(axis=1).astype(np.float64) - X.min(axis=1)
     if not ranges.all():
@@ -138,17 +167,19 @@ def sphering_matrix(X: ArrayLike) -> Array:
         )
     # Whitening matrices differ only by a rotation. Undoing this one's leaves the symmetric root.
     left, _, right = np.linalg.svd(whitening)
-    return (2 * (left @ right).T @ whitening).astype(X.dtype)
+    rotation = left @ right
+    return (2 * rotation.T @ whitening).astype(X.dtype)
 
 
-def sphere(X: ArrayLike) -> Array:
-    """Centre X, signals × samples, and multiply it by W_z.
+def sphere(X: ArrayLike, axis: int = 1) -> Array:
+    """Centre X, signals × samples, and multiply it by W_z. With axis=0, its rows are the samples.
 
     >>> X = np.random.default_rng(0).random((2, 50)).cumsum(axis=0)
     >>> np.allclose(covariance(sphere(X)), 4 * np.eye(2))
     True
     """
-    return matmul(sphering_matrix(X), centre(X))
+    X = with_samples_last(X, "X", axis)
+    return np.moveaxis(matmul(sphering_matrix(X), centre(X)), 1, axis)
 
 
 def whitening_axes(samples: Array, stored_as: np.dtype) -> Array:
@@ -157,13 +188,15 @@ def whitening_axes(samples: Array, stored_as: np.dtype) -> Array:
     Directions with no variance beyond rounding are left out, so S may have fewer columns than rows.
     """
     mean = samples.mean(axis=0, dtype=np.float64)
-    variances, E = np.linalg.eigh(gram(samples - mean.astype(samples.dtype)) / (len(samples) - 1))
-    rank = _rank(variances, variances.sum() + mean @ mean, stored_as)
-    return E[:, ::-1][:, :rank] / np.sqrt(variances[::-1][:rank])
+    C = gram(samples - mean.astype(samples.dtype)) / (len(samples) - 1)
+    variances, E = np.linalg.eigh(C)
+    variances, E = variances[::-1], E[:, ::-1]  # the largest first
+    rank = _rank(variances, len(C), variances.sum() + mean @ mean, stored_as)
+    return E[:, :rank] / np.sqrt(variances[:rank])
 
 
-def _rank(eigenvalues: Array, energy: float, stored_as: np.dtype) -> int:
-    """How many eigenvalues stand above rounding: that of the stored data, and that of eigh."""
-    in_data = float(np.finfo(stored_as).eps) ** 2 * energy
-    in_solver = 10 * len(eigenvalues) * np.finfo(np.float64).eps * eigenvalues.max()
-    return int(np.sum(eigenvalues > in_data + in_solver))
+def _rank(eigenvalues: Array, size: int, uncentred_square: float, stored_as: np.dtype) -> int:
+    """How many eigenvalues of a size × size matrix stand above rounding."""
+    rounding_in_data = float(np.finfo(stored_as).eps) ** 2 * uncentred_square
+    rounding_in_solver = 10 * size * np.finfo(np.float64).eps * eigenvalues.max()
+    return int(np.sum(eigenvalues > rounding_in_data + rounding_in_solver))

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_amount, check_count, neighbour_correlation
+from facelab._checks import Array, as_floats, check_amount, check_count
+from facelab._correlation import neighbour_correlation
 from facelab._threads import gram, matmul, own_threads
 from facelab.pca import whitening_axes
+
+__all__ = ["SlowFeatures", "expand", "sfa", "slowness"]
 
 MAX_TERMS = 3000
 
@@ -37,7 +40,7 @@ def slowness(Y: ArrayLike, dt: float = 1.0) -> Array:
     check_amount(dt, "dt", zero_allowed=False)
     if clips.shape[1] < 2 or not np.ptp(clips, axis=(0, 1)).all():
         raise ValueError("Slowness needs at least 2 time steps, and signals that are not constant.")
-    Y = clips / np.abs(clips).max(axis=(0, 1)).astype(np.float64)
+    Y = clips / np.abs(clips).max(axis=(0, 1)).astype(np.float64)  # so that no square overflows
     change = np.mean(np.diff(Y, axis=1) ** 2, axis=(0, 1)) / dt**2
     return (change / Y.var(axis=(0, 1))).astype(clips.dtype)
 
@@ -131,23 +134,32 @@ def sfa(
 
     terms = expand((samples - mean) @ projection, degree)
     expanded_mean = terms.mean(axis=0, dtype=float).astype(terms.dtype)
-    S = whitening_axes(terms, terms.dtype) * np.sqrt(len(terms) / (len(terms) - 1))
-    if n_features > S.shape[1]:
+    # whitening_axes divides by n − 1, but a feature's variance is its plain mean square.
+    sphering = whitening_axes(terms, terms.dtype) * np.sqrt(len(terms) / (len(terms) - 1))
+    n_terms, n_independent = sphering.shape
+    if n_features > n_independent:
         raise ValueError(
-            f"n_features is {n_features}, but X has only {S.shape[1]} independent functions of "
+            f"n_features is {n_features}, but X has only {n_independent} independent functions of "
             f"degree {degree}."
         )
-    change = np.diff(terms.reshape(*clips.shape[:2], -1), axis=1).reshape(-1, len(S))
-    _, directions = np.linalg.eigh(S.T @ gram(change) @ S)  # the slowest first
-    weights = (S @ directions[:, :n_features]).astype(terms.dtype)
+    n_clips, n_times, _ = clips.shape
+    changes = np.diff(terms.reshape(n_clips, n_times, n_terms), axis=1).reshape(-1, n_terms)
+    _, directions = np.linalg.eigh(sphering.T @ gram(changes) @ sphering)  # the slowest first
+    weights = (sphering @ directions[:, :n_features]).astype(terms.dtype)
 
-    features = matmul(terms - expanded_mean, weights).reshape(*clips.shape[:2], -1)
-    # The sign is free. Fix it, so that every machine draws the same picture.
-    flat = features.reshape(-1, n_features)
-    signs = np.sign(flat[np.argmax(np.abs(flat) > 0.5, axis=0), np.arange(n_features)])
-    features, weights = (features if np.ndim(X) == 3 else features[0]) * signs, weights * signs
+    features = matmul(terms - expanded_mean, weights)
+    signs = _first_large_signs(features)
+    features, weights = features * signs, weights * signs
+    if np.ndim(X) == 3:
+        features = features.reshape(n_clips, n_times, n_features)
     deltas = slowness(features, dt)
     return SlowFeatures(features, deltas, degree, mean, projection, expanded_mean, weights)
+
+
+def _first_large_signs(features: Array) -> Array:
+    """A feature's sign is free. Fixing it makes every computer draw the same picture."""
+    first_large = np.argmax(np.abs(features) > 0.5, axis=0)
+    return np.sign(features[first_large, np.arange(features.shape[1])])
 
 
 def _as_clips(X: ArrayLike, name: str) -> Array:
@@ -159,8 +171,12 @@ def _as_clips(X: ArrayLike, name: str) -> Array:
 def _refuse_a_video(clips: Array) -> None:
     """Separate clips have little to do with each other. The frames of a video are nearly alike."""
     centred = clips - clips.mean(axis=(0, 1))
-    first, second, third = (neighbour_correlation(centred, axis) for axis in range(3))
-    if min(first, third) > 0.3 and 1 - first < 3 * (1 - min(second, third)):
+    between_clips = neighbour_correlation(centred, axis=0)
+    between_times = neighbour_correlation(centred, axis=1)
+    between_signals = neighbour_correlation(centred, axis=2)
+    are_like_pictures = between_clips > 0.3 and between_signals > 0.3
+    are_like_frames = 1 - between_clips < 3 * (1 - min(between_times, between_signals))
+    if are_like_pictures and are_like_frames:
         raise ValueError(
             f"X, of shape {clips.shape}, looks like a video, and sfa takes clips × time × signals. "
             "Pass video.reshape(len(video), -1). If these really are clips, pass list(X)."
@@ -174,10 +190,12 @@ def _input_projection(samples: Array, n_components: int | None) -> Array:
         raise ValueError("X is constant: nothing in it changes, slowly or otherwise.")
     if n_components is None:
         # Rounding is relative to a signal's size, so put every signal on the same footing.
-        units = np.where(ranges > 0, np.abs(samples).max(axis=0), np.inf)
+        units = np.abs(samples).max(axis=0)
     else:
+        # Principal components compare the signals' variances, so all must keep one unit.
         check_count(n_components, "n_components")
-        units = np.where(ranges > 0, ranges.max(), np.inf).astype(samples.dtype)
+        units = np.full_like(ranges, ranges.max())
+    units[ranges == 0] = np.inf  # Dividing by this leaves a constant signal out.
     axes = whitening_axes(samples / units, samples.dtype)[:, :n_components]
     return (axes / units[:, None]).astype(samples.dtype)
 

@@ -1,7 +1,10 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy.linalg import subspace_angles
 from scipy.optimize import approx_fprime
+from threadpoolctl import threadpool_limits
 
 from facelab.autoencoder import gradients, linear_autoencoder, sparse_autoencoder, top_k
 from facelab.pca import pca
@@ -132,3 +135,31 @@ FIT = sparse_autoencoder(X, 6, 2, n_steps=1)
 def test_bad_input_is_refused_with_its_cause(call, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         call()
+
+
+@pytest.mark.parametrize("degrees", [(10, 75, 150, 215, 300), (0, 120, 240)])
+@pytest.mark.parametrize("seed", range(2))
+def test_no_ray_in_a_plane_is_missed(degrees, seed):
+    rng, angles = np.random.default_rng(seed), np.radians(degrees)
+    rays = np.column_stack([np.cos(angles), np.sin(angles)])
+    X = rng.choice(rays, 600) * rng.uniform(0.5, 1.5, (600, 1)) + rng.normal(0, 0.04, (600, 2))
+    seen = {}
+    fit = sparse_autoencoder(X, len(rays), 1, seed, n_steps=1000, callback=seen.__setitem__)
+    assert recovered(fit, rays) == 1
+    np.testing.assert_array_equal(seen[1000], fit.decoder)
+
+
+def test_top_k_refuses_nan():
+    with pytest.raises(ValueError, match="NaN"):
+        top_k([1, np.nan, 2], 1)
+
+
+def test_explained_needs_less_memory_than_the_data():
+    X = np.random.default_rng(0).standard_normal((400_000, 64), np.float32)
+    fit = sparse_autoencoder(X[:500], 128, 4, n_steps=1)
+    tracemalloc.start()
+    with threadpool_limits(1):
+        fit.explained(X)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < X.nbytes

@@ -2,6 +2,7 @@
 
 import io
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from copy import deepcopy
 from types import SimpleNamespace
 
 import numpy as np
@@ -19,7 +21,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from facelab import _threads
 from facelab import sparse_coding as sc
-from facelab._iterations import progress_bar
+from facelab._messages import progress_bar
 from facelab._threads import gram, matmul, own_threads, parallel_map
 from facelab.autoencoder import linear_autoencoder, sparse_autoencoder
 from facelab.ica import infomax
@@ -87,6 +89,18 @@ def test_callbacks_count_from_the_start_get_copies_and_run_on_one_blas_thread(na
         assert blas_threads() == {2}
     assert [step[:2] for step in seen] == [(n, {1}) for n in range(4)]
     assert np.isfinite(seen[-1][2]).all()
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", FITS)
+def test_every_history_has_one_form_and_survives_saving(name):
+    fit = FITS[name](max_iter=3)
+    assert fit.n_iter == 3 and fit.history.shape == (4,) and fit.history.dtype == np.float64
+    assert np.isfinite(fit.history).all() and type(fit.history[1:]) is np.ndarray
+    for again in pickle.loads(pickle.dumps(fit)), deepcopy(fit):
+        np.testing.assert_array_equal(again.history, fit.history)
+        np.testing.assert_equal(vars(again.history), vars(fit.history))
+        assert all(values.shape == (4,) for values in vars(again.history).values())
 
 
 @needs_limits

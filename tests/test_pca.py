@@ -113,3 +113,38 @@ def test_a_large_matrix_of_low_rank_is_not_given_false_components(dtype):
     assert len(pca(data, 8, at_most=True).variances) == 5
     with pytest.raises(ValueError, match="only 5 directions"):
         pca(data, 8)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", [(900, 1200), (1200, 900), (300, 400)])
+def test_components_of_a_flat_spectrum_are_exact(shape, dtype):
+    data = np.random.default_rng(0).normal(size=shape).astype(dtype)
+    exact = np.linalg.svd(data - data.mean(axis=0, dtype=float), full_matrices=False).Vh[:10]
+    assert np.abs(np.vecdot(pca(data, 10).components, exact)).min() > 0.9999
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_faint_components_of_a_large_matrix_are_found_and_no_false_ones(dtype):
+    rng = np.random.default_rng(0)
+    directions = np.linalg.qr(rng.normal(size=(1000, 3))).Q.T
+    data = (rng.normal(size=(900, 3)) * [1, 1e-2, 1e-4] @ directions).astype(dtype)
+    fit = pca(data, 8, at_most=True)
+    assert len(fit.components) == 3
+    assert np.abs(np.vecdot(fit.components, directions)).min() > 0.999
+
+
+def test_new_images_are_coded_as_scikit_learn_codes_them():
+    data, new = correlated(12, 50), correlated(3, 50, seed=1)
+    expected = PCA(4).fit(data).transform(new)
+    assert_allclose(pca(data, 4).transform(new), expected, atol=1e-9)
+    assert_allclose(pca(data.T, 4, axis=1).transform(new.T, axis=1), expected, atol=1e-9)
+    with pytest.raises(ValueError, match="3 pixels, but the fit had 50"):
+        pca(data, 4).transform(new.T)
+
+
+def test_samples_may_be_rows_throughout():
+    X = correlated(3, 40)
+    for function in centre, sphere:
+        assert_allclose(function(X.T, axis=0), function(X).T)
+    for function in covariance, sphering_matrix:
+        assert_allclose(function(X.T, axis=0), function(X))

@@ -13,3 +13,20 @@ from facelab.data.samples import (
 )
 from facelab.data.sounds import make_sounds
 from facelab.data.video import load_video
+
+__all__ = [
+    "Activations",
+    "Detection",
+    "Faces",
+    "align",
+    "crop",
+    "find_face",
+    "load_activations",
+    "load_example_video",
+    "load_faces",
+    "load_orl",
+    "load_photographs",
+    "load_precomputed_bases",
+    "load_video",
+    "make_sounds",
+]

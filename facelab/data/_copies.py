@@ -1,53 +1,73 @@
-"""Second copies of a photograph, which would let a probe be matched with itself."""
+"""Second copies of a photograph, which would let a probe be matched with itself.
+
+A picture is a copy of another if all three of these hold:
+
+- the two have the same person, or are in the same folder;
+- its name holds the whole of the other's name, as "1 copy", "1 (2)" and "small/1" hold "1";
+- the two look the same when both are reduced to 16 × 16 pixels.
+
+The names keep this from taking two frames of a film, or two similar lamps, for one picture.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from facelab._checks import Array
-from facelab.data._files import File
-from facelab.data._pictures import PICTURE, RAW, fitted, stem
+from facelab.data._pictures import fitted, stem
 
-SET_ASIDE = re.compile(r"(?i)\.\w+(\.(bad|bak|old|orig|tmp|part)|~|_original)$")
-THUMBNAIL = re.compile(r"(?i)(^|/)_?(thumb(nail)?s?|previews?)/")
-# What programs add to the name of a copy.
-MARK = re.compile(
-    r"(?i)^(copy of |(tn|thumb(nail)?)[_-])|[ _.-]+(copy( \(?\d+\)?)?|thumb(nail)?|tn|sm(all)?"
-    r"|preview|resized|scaled|edit(ed)?|\d\d+x\d\d+)$"
-)
-# What else may have been added, in any language: x - Kopie, x (2), x 2, or x_2 for half its size.
-ADDED = re.compile(r"( [-–—] .+| ?\(.*\)|[ _]\d| copy)$")
+THUMBNAIL = (16, 16)
+SAME_LOOK = 0.06  # Copies differ by less than this share of their own standard deviation.
 
 
-def without_spares(files: list[File]) -> list[File]:
-    """Drop x.pgm.bad, folders of thumbnails, and a RAW or HEIC file that has a JPEG."""
-    files = [file for file in files if not SET_ASIDE.search(file.path.name)]
-    files = [file for file in files if not THUMBNAIL.search(str(file.path))] or files
-    raw = {path for path, _ in files if re.fullmatch(rf"(?i)\.({RAW})", path.suffix)}
-    developed = {stem(path) for path, _ in files if path not in raw and PICTURE.search(path.name)}
-    return [file for file in files if not (file.path in raw and stem(file.path) in developed)]
+def find_copies(
+    paths: Sequence[PurePosixPath], people: Sequence[str], images: Sequence[Array], areas: list[int]
+) -> dict[int, int]:
+    """The index of each copy, with the index of its original. The original is the larger one."""
+
+    @cache
+    def thumbnail(index: int) -> Array:
+        return fitted(images[index], THUMBNAIL)
+
+    def rank(index: int) -> tuple[int, int, int]:
+        return -areas[index], len(str(paths[index])), index
+
+    originals = {}
+    for pair in _pairs_with_like_names(paths, people):
+        original, copy = sorted(pair, key=rank)
+        difference = np.std(thumbnail(original) - thumbnail(copy))
+        if difference < SAME_LOOK * thumbnail(copy).std():
+            originals[copy] = original
+    return originals
 
 
-def original_name(path: PurePosixPath) -> str:
-    return MARK.sub("", stem(path))
+def _pairs_with_like_names(
+    paths: Sequence[PurePosixPath], people: Sequence[str]
+) -> Iterator[tuple[int, int]]:
+    names = [stem(path).casefold() for path in paths]
+    groups = [(person, path.parent) for person, path in zip(people, paths, strict=True)]
+    named = defaultdict(list)
+    for index, name in enumerate(names):
+        for group in groups[index]:
+            named[group, name].append(index)
+
+    for index, name in enumerate(names):
+        others = set()
+        for part in _runs_of_words(name):
+            for group in groups[index]:
+                others.update(named.get((group, part), []))
+        for other in sorted(others - {index}):
+            yield index, other
 
 
-def copies(
-    paths: Sequence[PurePosixPath], people: Sequence, greys: list[Array], areas: list[int]
-) -> set[int]:
-    """The pictures that repeat a larger or earlier one of their person, in name and in looks."""
-    names = [original_name(path).casefold() for path in paths]
-    namesakes, found = defaultdict(list), set()
-    for i in sorted(range(len(paths)), key=lambda i: (-areas[i], len(str(paths[i])))):
-        namesakes[people[i], ADDED.sub("", names[i])].append(i)
-    for (_, bare), group in namesakes.items():
-        for k, i in enumerate(group):
-            for j in (j for j in group[:k] if names[j] in (bare, names[i]) or areas[j] > areas[i]):
-                first, second = (fitted(greys[each], (16, 16)) for each in (j, i))
-                if np.std(first - second) < 0.06 * second.std():
-                    found.add(i)
-                    break
-    return found
+def _runs_of_words(name: str) -> Iterator[str]:
+    """The name, and each part of it that splits no word or number."""
+    yield name
+    words = list(re.finditer(r"[^ _.-]+", name))
+    for place, first in enumerate(words):
+        for last in words[place:]:
+            yield name[first.start() : last.end()]

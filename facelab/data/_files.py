@@ -10,11 +10,15 @@ from typing import IO, NamedTuple
 from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-# What systems and editors leave behind. Any part of a path may match, but "." and ".." do not.
+# What systems and editors leave behind. Any part of a path may match.
 LITTER = re.compile(
-    r"(^|/)(\.(?!\.?/)|~\$|(__macosx|__pycache__|@eadir|\$recycle\.bin|system volume information"
-    r"|thumbs\.db|desktop\.ini)(/|$))",
-    re.IGNORECASE,
+    r"""(^|/)(
+        \.(?!\.?/)  # a hidden file or folder, but not ./ or ../
+        | ~\$       # the lock file of an open Office document
+        | (__macosx|__pycache__|@eadir|\$recycle\.bin|system\ volume\ information)(/|$)
+        | (thumbs\.db|desktop\.ini)(/|$)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -27,22 +31,31 @@ class File(NamedTuple):
 
 @contextmanager
 def files_in(root: Path) -> Iterator[list[File]]:
-    """The files of a folder or a zip, less litter, or a lone file. Open them before the end."""
+    """The files of a folder or a zip, less litter, or a lone file. Open them inside the `with`."""
     with ExitStack() as archives:
         if root.is_dir():
-            files = list(_walk(root, PurePosixPath(), ()))
+            files = list(_walk(root, PurePosixPath(), above=()))
         elif root.suffix.lower() == ".zip" or is_zipfile(root):
             try:
-                members = zipped(archives.enter_context(open_zip(root)))
+                archive = archives.enter_context(open_zip(root))
             except BadZipFile as error:
                 raise ValueError(f"{root} is not a complete zip.") from error
-            files = [File(PurePosixPath(name), how) for name, how in members if name[-1:] != "/"]
+            members = [(name, opener) for name, opener in zipped(archive) if not name.endswith("/")]
+            files = [File(PurePosixPath(name), opener) for name, opener in members]
         else:
-            files = [File(PurePosixPath(root.name), partial(root.open, "rb"))]
-        # macOS stores é as e and an accent; a keyboard types one character.
-        files = [File(PurePosixPath(normalize("NFC", str(path))), how) for path, how in files]
-        # A file that is still in iCloud leaves a hidden stub, which must not pass for litter.
-        yield [f for f in files if not LITTER.search(str(f.path)) or f.path.suffix == ".icloud"]
+            files = [as_file(root)]
+        # macOS stores é as e and an accent, but a keyboard types it as one character.
+        files = [File(PurePosixPath(normalize("NFC", str(file.path))), file.open) for file in files]
+        yield [file for file in files if not _is_litter(file.path)]
+
+
+def as_file(path: Path) -> File:
+    return File(PurePosixPath(path.name), partial(path.open, "rb"))
+
+
+def _is_litter(path: PurePosixPath) -> bool:
+    # A file that is still in iCloud leaves a hidden stub, which the loaders must see.
+    return bool(LITTER.search(str(path))) and path.suffix != ".icloud"
 
 
 def open_zip(source: Path | IO[bytes]) -> ZipFile:
@@ -54,15 +67,21 @@ def open_zip(source: Path | IO[bytes]) -> ZipFile:
 
 def zipped(archive: ZipFile) -> list[tuple[str, Callable[[], IO]]]:
     """Each member's name, even if Windows wrote it with backslashes, and a way to read it."""
-    names = {each: each.filename.replace("\\", "/").lstrip("/") for each in archive.infolist()}
-    return [(name, partial(archive.open, each)) for each, name in names.items() if name]
+    members: list[tuple[str, Callable[[], IO]]] = []
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/").lstrip("/")
+        if name:
+            members.append((name, partial(archive.open, member)))
+    return members
 
 
 def locate(location: str | os.PathLike[str]) -> Path:
     typed = os.fspath(location)
     # "Copy as path" and dragging into a terminal add quotes and spaces.
-    for text in (typed, typed.strip().strip("\"'")):
-        if text and (path := Path(text).expanduser()).exists():
+    unquoted = typed.strip().strip("\"'")
+    for text in typed, unquoted:
+        path = Path(text).expanduser()
+        if text and path.exists():
             return path
     raise FileNotFoundError(f"There is no file or folder at {typed!r} (looking from {Path.cwd()}).")
 

@@ -1,30 +1,34 @@
-"""Who is in each picture: read from its folder or its name, and refused where those disagree."""
+"""Who is in each picture. The user says so, or else the files are in one of two layouts.
+
+    A folder for each person    anna/1.jpg, ben/beach.png     The label is the folder's name.
+    Numbered names              anna_1.jpg, ben_1.jpg         The label comes before the number.
+
+Either may sit inside wrapping folders. Files that fit neither layout are refused, and so are files
+that fit both in ways that disagree.
+"""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from posixpath import commonpath
 from typing import Any
+from unicodedata import normalize
 
-from facelab.data._copies import ADDED, original_name
+from facelab.data._pictures import stem
 
-# Words for a set, a camera or a sitting, and dates: nobody's name.
-NOBODY = re.compile(
-    r"(?i)_?(all|data(set)?|faces|train(ing)?|test(ing)?|gallery|probes?|(sub)?set|session|camera"
-    r"|pose|(fe)?male|(mv)?img|dsc[nf]?|pxl|gopr|(whatsapp )?images?|photos?|pic(ture)?s?|frames?"
-    r"|scan|screen ?shot|untitled|front(al)?|side|left|right|neutral|happy|sad)(?![^\W\d_])"
-    r"|face$|\d{4}-\d\d-\d\d"
+WORDS = r"[^\W\d_]+(?:[ _.',-]+[^\W\d_]+)*"  # anna, Dr. Jones, mary_jane
+CODE = r"[^\W\d_]*\d+"  # s1, subject01, 1234567
+NUMBER = r"\d{4}-\d\d-\d\d|\d+"  # A date counts as a number.
+NUMBERED_NAMES = (
+    re.compile(rf"(?P<person>{WORDS}|{CODE})[ _.(-]+(?P<number>{NUMBER})\)?"),  # anna_3, s1 (3)
+    re.compile(r"(?P<person>[^\W\d_]+)(?P<number>\d+)"),  # anna3
+    re.compile(rf"(?P<person>[^\W\d_]+\d+)\.(?P<number>{WORDS})"),  # subject01.happy
 )
-# Devices make up these codes for files too. For a folder, one may well be a student's number.
-CODES = r"win_\d{8}|p\d{7}|\d{10}|(19|20)\d\d[01]\d[0-3]\d|[\da-f]{8}-[\da-f]{4}-"
-UNNAMED = re.compile(f"{NOBODY.pattern}|{CODES}")
-ROLE = r"(?:subject|subj|sub|person|student|participant|user|face|class|id|s|p)"
-WORDS = r"[^\W\d_]+(?:[ _',-]+[^\W\d_]+)*"
-NAME = rf"({ROLE}[ _.-]\d+|{WORDS}(?:(?:\. ?{WORDS})+|\d*)|\d+)"
-# A name, and then its only number or a date, or else a dot: anna_03, subject01.happy.
-NUMBERED = re.compile(rf"(?i){NAME}[ _.(-]+(\d{{4}}-?\d\d-?\d\d[\d_ .-]*|\d+)\D*")
-DOTTED = re.compile(rf"(?i)({WORDS}\d*|\d+)()\..+")
-MOST_OF_ONE = 100  # More pictures than this under one name are likelier a whole collection.
+STUDY_PARTS = re.compile(r"(?i)(train(ing)?|test(ing)?|val(idation)?|gallery|probes?)")
+CAMERA_DIGITS = 4  # A camera's counter has at least this many.
+DATE_DIGITS = 8
+
 ADVICE = """
 Give each person a folder (anna/1.jpg), or start each name with its person (anna_1.jpg). Or leave
 files out with exclude="group*", or pass person= one of these:
@@ -33,75 +37,179 @@ files out with exclude="group*", or pass person= one of these:
   "Anna"                        if they all show one person, or False for no labels"""
 
 
+class UnclearLayout(Exception):
+    """The paths do not say who is in each picture."""
+
+
 def people_in(paths: Sequence[PurePosixPath], person: Any) -> list[str]:
-    """Each picture's person, or "" for no labels. Case and _ do not tell people apart."""
+    """Each picture's person. `person` is the argument of `load_faces`, but is not False."""
     try:
-        people = _read(paths) if person is None else [_told(path, person) for path in paths]
-    except LookupError as doubt:
-        shown = ", ".join(map(str, paths[:: 1 + len(paths) // 5]))
-        raise ValueError(f"{doubt} The {len(paths)} pictures include {shown}.{ADVICE}") from None
-    spellings: dict[str, str] = {}
-    return [spellings.setdefault(name.casefold().replace("_", " "), name) for name in people]
+        if person is None:
+            people = _read_layout(paths)
+        else:
+            people = [_ask_user(path, person) for path in paths]
+    except UnclearLayout as problem:
+        examples = ", ".join(str(path) for path in paths[:: 1 + len(paths) // 5])
+        raise ValueError(
+            f"{problem} The {len(paths)} pictures include {examples}.{ADVICE}"
+        ) from None
+    return with_one_spelling(people)
+
+
+def with_one_spelling(people: Iterable[str]) -> list[str]:
+    """Give each person their first spelling. Case, spacing and _ do not tell people apart."""
+    first_spellings: dict[str, str] = {}
+    return [first_spellings.setdefault(_plain(name), name) for name in people]
 
 
 def is_rule(person: Any) -> bool:
-    return callable(person) or bool(re.search(r"[(\[\\*+^$]", str(person)))
+    """Whether `person` is a function or a regular expression, and not somebody's name."""
+    if callable(person) or isinstance(person, re.Pattern):
+        return True
+    return any(character in str(person) for character in r"([\*+^$")
 
 
-def _told(path: PurePosixPath, person: Any) -> str:
+def _plain(name: str) -> str:
+    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def _ask_user(path: PurePosixPath, person: Any) -> str:
     if callable(person):
-        person = person(path)
+        answer = person(path)
     elif is_rule(person):
-        person = (match := re.search(person, str(path))) and match[min(1, match.re.groups)]
-    if person is None or person == "":
-        raise LookupError(f"person= finds nobody in {path}.")
-    return "" if person is False else str(person)
+        answer = _first_group(re.search(person, str(path)))
+    else:
+        answer = person
+    if answer is None or answer is False or answer == "":
+        raise UnclearLayout(f"person= finds nobody in {path}.")
+    return str(answer)
 
 
-def _read(paths: Sequence[PurePosixPath]) -> list[str]:
-    names, top = [original_name(path) for path in paths], commonpath([p.parent for p in paths])
-    places = [path.parent.relative_to(top).parts for path in paths]
-    starts = [m[1].casefold() if (m := re.match(rf"(?i){NAME}[ _.(-]", n)) else "" for n in names]
-    if any(places):
-        return _from_folders(paths, places, starts)
-    # A lone folder is one person's, unless its files seem to name several.
-    words = {re.sub(r"[ _.(-]*[\d)]*$", "", n).casefold() for n in names if not UNNAMED.match(n)}
-    folder, word = paths[0].parent.name, "/".join(words - {""})
-    is_theirs = folder.casefold() in starts or not re.fullmatch(rf"{ROLE}|.*/.*", word)
-    lone = [folder] * len(paths) if folder and is_theirs and not NOBODY.match(folder) else []
-    if len(set(people := lone or _from_names(paths, names))) == 1 and len(paths) > MOST_OF_ONE:
-        raise LookupError(f"It is not clear that all of these show {people[0]!r}.")
+def _first_group(match: re.Match | None) -> str | None:
+    """What the first group matched, or the whole match if the pattern has no group."""
+    if match is None:
+        return None
+    return match[1] if match.re.groups else match[0]
+
+
+def _read_layout(paths: Sequence[PurePosixPath]) -> list[str]:
+    wrapping = commonpath([path.parent for path in paths])
+    inner_paths = [path.relative_to(wrapping) for path in paths]
+    has_folders = any(len(path.parts) > 1 for path in inner_paths)
+    if not has_folders:
+        return _read_numbered_names(paths)
+    people = _read_folders(inner_paths)
+    _refuse_people_in_names(inner_paths, people)
+    _refuse_copied_folders(inner_paths)
     return people
 
 
-def _from_folders(paths: Sequence[PurePosixPath], places: list, starts: list[str]) -> list[str]:
-    hold_pictures, people = set(places), ["".join(place[:1]) for place in places]
-    for path, place in zip(paths, places, strict=True):
-        if not place:
-            raise LookupError(f"{path} lies beside the people's folders, and not in one.")
-        if place[:1] not in hold_pictures:
-            raise LookupError(f"{path} might show {place[0]!r} or {place[-1]!r}.")
-        if NOBODY.match(place[0]) or (place[0],) != (ADDED.sub("", place[0]),) in hold_pictures:
-            raise LookupError(f"The folder {place[0]!r} does not seem to be a person's.")
-    groups, pairs, n = set(starts), set(zip(people, starts, strict=True)), len(set(people))
-    # Numbers that seldom repeat within a folder are only counting its pictures.
-    are_counts = "".join(groups).isdigit() and len(pairs) > 0.6 * len(paths) and n > 4
-    could_be_people = all(groups) and not any(map(UNNAMED.match, groups)) and not are_counts
-    if could_be_people and n < len(pairs) and n <= len(groups) <= len(paths) / 2:
-        raise LookupError(f"{paths[0]} might show {people[0]!r} or {starts[0]!r}.")
+def _read_folders(paths: Sequence[PurePosixPath]) -> list[str]:
+    """A person's folder holds pictures. It may hold further folders too."""
+    folders_with_pictures = {str(path.parent) for path in paths}
+    for path in paths:
+        folder = path.parts[0]
+        if len(path.parts) == 1:
+            raise UnclearLayout(f"{path} lies beside the people's folders, and not in one.")
+        if folder not in folders_with_pictures:
+            raise UnclearLayout(f"{path} might show {folder!r} or {path.parent.name!r}.")
+        if STUDY_PARTS.fullmatch(folder):
+            raise UnclearLayout(f"The folder {folder!r} names a part of a study, not a person.")
+    return [path.parts[0] for path in paths]
+
+
+def _refuse_people_in_names(paths: Sequence[PurePosixPath], folders: list[str]) -> None:
+    """Refuse day1/anna_1.jpg beside day1/ben_1.jpg, where the names may be the people."""
+    try:
+        rivals = _read_numbered_names(paths)
+        are_plausible = not all(name.isdecimal() for name in rivals)
+    except UnclearLayout:
+        are_plausible = False
+    if not are_plausible:
+        # Other names may start with their person too, as s1_happy_2.jpg does.
+        rivals = [_first_word(stem(path)) for path in paths]
+        n_rivals = len(set(rivals))
+        are_plausible = all(rivals) and len(set(folders)) < n_rivals <= len(paths) / 2
+
+    rivals_in = defaultdict(set)
+    for folder, rival in zip(folders, rivals, strict=True):
+        rivals_in[folder].add(_plain(rival))
+    n_mixed_folders = sum(len(names) > 1 for names in rivals_in.values())
+    if are_plausible and n_mixed_folders >= len(rivals_in) / 2:
+        raise UnclearLayout(f"{paths[0]} might show {folders[0]!r} or {rivals[0]!r}.")
+
+
+def _first_word(name: str) -> str:
+    """The first word of a name. It is "" if the name is only a count, a date or a camera's."""
+    word, *rest = re.split(r"[ _.(-]+", name)
+    if word.isdecimal():
+        is_count_or_date = not rest or len(word) >= DATE_DIGITS
+        return "" if is_count_or_date else word
+    is_cameras = word.isalpha() and bool(rest) and _is_long_number(rest[0])
+    return "" if is_cameras else word
+
+
+def _refuse_copied_folders(paths: Sequence[PurePosixPath]) -> None:
+    """Refuse "anna - Copy" beside "anna", if the two hold files of the same names."""
+    contents = defaultdict(set)
+    for path in paths:
+        contents[path.parts[0]].add(path.parts[1:])
+    for folder, files in contents.items():
+        for space in re.finditer(" ", folder):
+            original = folder[: space.start()]
+            if contents.get(original) == files:
+                raise UnclearLayout(f"The folder {folder!r} might be a copy of {original!r}.")
+
+
+def _read_numbered_names(paths: Sequence[PurePosixPath]) -> list[str]:
+    names = [stem(path) for path in paths]
+    numbers_of = defaultdict(list)
+    person_named = {}
+    for name in names:
+        match = _match_numbered_name(name)
+        if match is not None:
+            person_named[name] = match["person"]
+            numbers_of[_plain(match["person"])].append(match["number"])
+
+    people = []
+    for path, name in zip(paths, names, strict=True):
+        if _plain(name) in numbers_of:  # anna.jpg, beside anna (2).jpg
+            people.append(name)
+        else:
+            people.append(_person_of_numbered_name(path, person_named))
+    _check_numbering(with_one_spelling(people), numbers_of)
     return people
 
 
-def _from_names(paths: Sequence[PurePosixPath], names: list[str]) -> list[str]:
-    matches = [NUMBERED.fullmatch(name) or DOTTED.fullmatch(name) for name in names]
-    known, people, numbered = {m[1].casefold() for m in matches if m}, [], dict[str, str]()
-    for path, name, match in zip(paths, names, matches, strict=True):
-        person = name if name.casefold() in known else match[1] if match else ""  # anna, anna (2)
-        if not known and (short := re.fullmatch(r"([^\W\d_]+)\d+", name)):  # anna3
-            person = short[1]
-        # A number that comes twice, as in W_01_left and W_01_right, may be part of the person.
-        is_repeat = match and match[2] and numbered.setdefault(name[: match.end(2)], name) != name
-        if not person or is_repeat or UNNAMED.match(name) or re.fullmatch(f"(?i){ROLE}", person):
-            raise LookupError(f"The name {path} does not say whom it shows.")
-        people.append(person)
-    return people
+def _match_numbered_name(name: str) -> re.Match | None:
+    for pattern in NUMBERED_NAMES:
+        if match := pattern.fullmatch(name):
+            return match
+    return None
+
+
+def _person_of_numbered_name(path: PurePosixPath, person_named: dict[str, str]) -> str:
+    """A name may also add to another picture's name, as "anna_1 copy" does."""
+    name = stem(path)
+    word_ends = [separator.start() for separator in re.finditer(r"[ _.(-]", name)]
+    for end in [len(name), *word_ends]:
+        if name[:end] in person_named:
+            return person_named[name[:end]]
+    raise UnclearLayout(f"The name {path} does not say whom it shows.")
+
+
+def _check_numbering(people: list[str], numbers_of: dict[str, list[str]]) -> None:
+    """The numbers must count each person's own pictures, and not the whole collection's."""
+    if len(set(people)) == 1:
+        raise UnclearLayout(f"{people[0]!r} might be one person, or the name of a collection.")
+    for person in dict.fromkeys(people):
+        numbers = numbers_of[_plain(person)]
+        if numbers and all(_is_long_number(number) and int(number) > 1 for number in numbers):
+            raise UnclearLayout(f"{person!r} is followed by long numbers, as a camera's name is.")
+    all_numbers = {number for numbers in numbers_of.values() for number in numbers}
+    if len(set(people)) == len(people) and len(all_numbers) > 1:
+        raise UnclearLayout("No two names begin alike, so the last number might be the person.")
+
+
+def _is_long_number(text: str) -> bool:
+    return text.isdecimal() and len(text) >= CAMERA_DIGITS

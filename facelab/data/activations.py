@@ -47,11 +47,13 @@ def load_activations() -> Activations:
     (400, 12, 10, 64)
     """
     with np.load(BUNDLED / "activations.npz") as stored:
-        patches, units, embeddings = (stored[name] * np.float32(STEPS[name]) for name in STEPS)
+        arrays = {name: stored[name] * np.float32(step) for name, step in STEPS.items()}
+        conditions = stored["conditions"].tolist()
+        # The patches and units are stored with their last axis first, which compresses better.
         return Activations(
-            np.moveaxis(patches, 0, -1).copy(),
-            stored["components"].astype(np.float32),
-            stored["mean"],
-            np.moveaxis(units, 0, -1).copy(),
-            dict(zip(stored["conditions"].tolist(), embeddings, strict=True)),
+            patches=np.moveaxis(arrays["patches"], 0, -1).copy(),
+            components=stored["components"].astype(np.float32),
+            mean=stored["mean"],
+            units=np.moveaxis(arrays["units"], 0, -1).copy(),
+            embeddings=dict(zip(conditions, arrays["embeddings"], strict=True)),
         )

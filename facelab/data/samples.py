@@ -5,15 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
-from facelab._checks import Array, check_choice, check_count, unit_rows
-from facelab.data._copies import without_spares
+from facelab._checks import Array, check_choice, check_count
+from facelab._scaling import unit_rows
 from facelab.data._files import files_in, locate
-from facelab.data._pictures import check_total, fitted, pictures_among, read_grey, shape_of
+from facelab.data._listing import list_pictures, report
+from facelab.data._pictures import DETAIL, check_total, fitted, read_grey, shape_of
 from facelab.data.faces import Faces
 
 BUNDLED = Path(__file__).parent / "bundled"
 EXAMPLES = ("cockatoo", "realshort")
 PHOTOGRAPHS = ("camera", "grass", "gravel", "chelsea")
+BUNDLED_SIDE = 256
+LEAST_SIDE = 64  # A smaller picture is probably an icon, and would shrink all the rest.
 
 
 def _read(file: str, name: str) -> Array:
@@ -27,7 +30,7 @@ def load_orl() -> Faces:
     Credit: Olivetti Research Laboratory; Samaria and Harter (1994).
 
     >>> load_orl()
-    Faces(400 images of 40 people, 112 high by 92 wide)
+    Faces(400 images of 40 people, 112 high by 92 wide: 1, 2, 3, ...)
     """
     names = [f"s{person}/{number}.pgm" for person in range(1, 41) for number in range(1, 11)]
     return Faces(_read("orl.npz", "images"), np.repeat(np.arange(1, 41), 10), names)
@@ -62,7 +65,9 @@ def load_precomputed_bases() -> Array:
     return unit_rows(_read("bases.npz", "bases").astype(np.float32))
 
 
-def load_photographs(path: str | os.PathLike[str] | None = None, side: int = 256) -> Array:
+def load_photographs(
+    path: str | os.PathLike[str] | None = None, side: int = 256, *, tidy: bool = True
+) -> Array:
     """Grey photographs, cut square and reduced, for "Sparse coding of still patches".
 
     They are stacked like the frames of a movie, so `whiten`, `sample_clips(length=1)` and
@@ -73,6 +78,7 @@ def load_photographs(path: str | os.PathLike[str] | None = None, side: int = 256
             scikit-image's samples (CC0): a man with a camera, grass, gravel, and Chelsea the cat.
         side: The side of each square. If a photograph is smaller, all are made as small as it,
             since enlarging would invent a world with no fine detail.
+        tidy: Leave out a folder's thumbnails, with a warning.
 
     Returns:
         (n, side, side), float32 in [0, 1], of up to 500 million pixels in all.
@@ -82,16 +88,25 @@ def load_photographs(path: str | os.PathLike[str] | None = None, side: int = 256
     """
     check_count(side, "side", minimum=16)
     if path is None:
-        bundled = (_read("photographs.npz", name) / np.float32(255) for name in PHOTOGRAPHS)
-        return np.stack([fitted(each, (min(side, 256),) * 2) for each in bundled])
+        side = min(side, BUNDLED_SIDE)
+        photographs = [_read("photographs.npz", name) / np.float32(255) for name in PHOTOGRAPHS]
+        return np.stack([fitted(photograph, (side, side)) for photograph in photographs])
+
     with files_in(locate(path)) as files:
-        if not (pictures := pictures_among(without_spares(files))):
+        pictures, left_out = list_pictures(files, tidy)
+        if not pictures:
             raise ValueError(f"There are no pictures in {path}.")
-        shortest, smallest = min((min(shape_of(file)), file.path) for file in pictures)
-        if shortest < min(side, 64):
+        shortest_side, smallest = min((min(shape_of(file)), file.path) for file in pictures)
+        if shortest_side < min(side, LEAST_SIDE):
             raise ValueError(
-                f"{smallest} is only {shortest} pixels across. Move it out of the way."
+                f"{smallest} is only {shortest_side} pixels across. Move it out of the way, "
+                f"or pass side={shortest_side}."
             )
-        size = (min(side, shortest),) * 2
-        check_total(len(pictures), size)
-        return np.stack([read_grey(file, size) for file in pictures])
+        changes = []
+        if shortest_side < side:
+            side = shortest_side
+            changes.append(f"Made every square {side} pixels wide, since {smallest} is no larger.")
+        check_total(len(pictures), (side, side))
+        squares = [fitted(read_grey(file, DETAIL * side), (side, side)) for file in pictures]
+    report(left_out, changes)
+    return np.stack(squares)

@@ -8,6 +8,7 @@ from facelab._checks import Array
 
 RATE = 8000  # samples per second: telephone quality, which keeps a page of sounds light
 SECONDS = 3
+MIDDLE_C = 261.63  # Hz
 HISS = 0.01  # of each sound's standard deviation, since no recording has perfect silences
 
 
@@ -48,7 +49,8 @@ def _harp(t: Array) -> Array:
     semitones_above_middle_c = 0, 4, 7, 12, 9, 7, 4, 0
     sound = np.zeros_like(t)
     for beat, semitones in enumerate(semitones_above_middle_c):
-        age, pitch = np.maximum(t - 0.05 - 0.33 * beat, 0), 261.63 * 2 ** (semitones / 12)
+        age = np.maximum(t - 0.05 - 0.33 * beat, 0)
+        pitch = MIDDLE_C * 2 ** (semitones / 12)
         for k in 1, 2, 3, 4:
             sound += _struck(age, 0.14 / np.sqrt(k)) * np.sin(2 * np.pi * k * pitch * age) / k
     return sound
@@ -58,7 +60,8 @@ def _bird(t: Array, rng: np.random.Generator) -> Array:
     """Five calls of three chirps, each chirp a brief whistle that slides in pitch."""
     sound = np.zeros_like(t)
     for call in 0.15 + 0.55 * np.arange(5) + rng.uniform(0, 0.15, 5):
-        pitch, slide = rng.uniform(1700, 2300), rng.choice([-1, 1]) * rng.uniform(6000, 10000)
+        pitch = rng.uniform(1700, 2300)
+        slide = rng.choice([-1, 1]) * rng.uniform(6000, 10000)
         for chirp in range(3):
             age = t - call - 0.11 * chirp
             cycles = pitch * age + slide * age**2 / 2
@@ -70,7 +73,8 @@ def _drum(t: Array) -> Array:
     """Two hand drums, pitched high enough for a laptop's speakers. Each hit falls in pitch."""
     sound = np.zeros_like(t)
     for hit, start in enumerate([0.2, 0.7, 0.87, 1.2, 1.7, 2.03, 2.2, 2.53]):
-        age, pitch = np.maximum(t - start, 0), 210 if hit % 3 else 150
+        age = np.maximum(t - start, 0)
+        pitch = 150 if hit % 3 == 0 else 210
         cycles = pitch * (age + 0.02 * (1 - np.exp(-age / 0.02)))
         for overtone, loudness in (1, 1), (1.59, 0.4), (2.3, 0.25):
             ring = _struck(age, 0.07 / overtone)

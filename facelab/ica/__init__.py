@@ -17,7 +17,7 @@ from facelab.ica.equations import (
     stability,
     sweep,
 )
-from facelab.ica.fit import BARTLETT_SCHEDULE, InfomaxResult, infomax
+from facelab.ica.fit import BARTLETT_SCHEDULE, infomax
 from facelab.ica.measures import (
     amari_distance,
     cores,
@@ -26,3 +26,27 @@ from facelab.ica.measures import (
     mean_mutual_information,
     mutual_information,
 )
+from facelab.ica.result import InfomaxResult
+
+__all__ = [
+    "BARTLETT_SCHEDULE",
+    "InfomaxResult",
+    "amari_distance",
+    "angle",
+    "block_update",
+    "change",
+    "cores",
+    "gradient",
+    "infomax",
+    "kurtosis",
+    "levelled",
+    "log_density",
+    "log_likelihood",
+    "logistic",
+    "mean_mutual_information",
+    "mutual_information",
+    "natural_gradient",
+    "relative_gradient",
+    "stability",
+    "sweep",
+]

@@ -6,6 +6,7 @@ invert. L-BFGS starts from that approximation and corrects it with the last few 
 """
 
 from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,36 +22,74 @@ MIN_CURVATURE = 0.1
 LONGEST_STEP = 0.5
 HALVINGS = 12
 
-# A step, the fall in the gradient across it, and their inner product.
-Memory = deque[tuple[Array, Array, float]]
+
+class PastStep(NamedTuple):
+    """A step, the fall in the gradient across it, and their inner product."""
+
+    step: Array
+    fall: Array
+    product: float
+
+
+class Landing(NamedTuple):
+    """Where a line search ended, and the share of the full step that took it there."""
+
+    W: Array
+    there: Evaluation
+    share: float
 
 
 class LBFGS:
-    """Takes one step at a time. `here` is the likelihood and its gradient at the latest W."""
+    """Takes one step at a time. `here` is the likelihood and its gradient at the latest `W`."""
 
     def __init__(self, W: Array, likelihood: Likelihood) -> None:
-        self.likelihood, self.here, self.steps = likelihood, likelihood(W, True), 0
-        self.memory: Memory = deque(maxlen=MEMORY)
+        self.W = W
+        self.likelihood = likelihood
+        self.here = likelihood(W, with_curvature=True)
+        self.n_steps = 0
+        self.memory: deque[PastStep] = deque(maxlen=MEMORY)
 
-    def step(self, W: Array) -> tuple[Array, float]:
-        """The next W, and the share of the full step that it took: 0 if nothing improves."""
-        self.steps += 1
+    def step(self) -> float:
+        """Move W, and return the share of the full step that it took: 0 if nothing improves."""
+        self.n_steps += 1
         here = self.here
         if here.curvature is not None:
             self.hessian = PairwiseHessian(here.curvature)
-        refresh = self.steps < HESSIAN_EVERY or self.steps % HESSIAN_EVERY == 0
+        wants_hessian = self.n_steps < HESSIAN_EVERY or self.n_steps % HESSIAN_EVERY == 0
 
         D = _direction(here.gradient, self.hessian, self.memory)
-        found = _line_search(W, D, here, self.likelihood, refresh)
-        if found is None:
+        landing = self._line_search(D, with_curvature=wants_hessian)
+        if landing is None:  # Forget the past steps, and try the plain gradient.
             self.memory.clear()
             D = here.gradient
-            found = _line_search(W, D, here, self.likelihood, with_curvature=True)
-        length, W, self.here = found or (0.0, W, here)
-        step, fall = length * D, here.gradient - self.here.gradient
-        if (product := float(np.vdot(step, fall))) > 0:
-            self.memory.append((step, fall, product))
-        return W, length
+            landing = self._line_search(D, with_curvature=True)
+        if landing is None:
+            return 0.0
+
+        step, fall = landing.share * D, here.gradient - landing.there.gradient
+        product = float(np.vdot(step, fall))
+        if product > 0:  # Otherwise this step would spoil the estimate of the curvature.
+            self.memory.append(PastStep(step, fall, product))
+        self.W, self.here = landing.W, landing.there
+        return landing.share
+
+    def _line_search(self, D: Array, with_curvature: bool) -> Landing | None:
+        """Halve the step D until the likelihood rises."""
+        rounding = 10 * len(self.W) * float(np.finfo(self.W.dtype).eps)
+        largest_entry = float(np.abs(D).max())
+        share = LONGEST_STEP / max(largest_entry, LONGEST_STEP)
+        full_step = D @ self.W
+        for _ in range(HALVINGS):
+            W = self.W + share * full_step
+            there = self.likelihood(W, with_curvature)
+            gain = there.value - self.here.value
+            if abs(gain) < rounding:
+                # It is too small to see in the likelihood itself, so integrate the gradient.
+                gain = share * float(np.vdot(self.here.gradient + there.gradient, D)) / 2
+            if gain > 0:
+                return Landing(W, there, share)
+            share /= 2
+        return None
 
 
 class PairwiseHessian:
@@ -68,33 +107,15 @@ class PairwiseHessian:
         return D
 
 
-def _direction(G: Array, hessian: PairwiseHessian, memory: Memory) -> Array:
-    """L-BFGS's two loops: an estimate of the Newton step."""
-    G = G.copy()
+def _direction(gradient: Array, hessian: PairwiseHessian, memory: deque[PastStep]) -> Array:
+    """L-BFGS's two loops, which estimate the Newton step."""
+    G = gradient.copy()
     weights = []
-    for step, fall, product in reversed(memory):
-        weights.append(float(np.vdot(step, G)) / product)
-        G -= weights[-1] * fall
+    for past in reversed(memory):
+        weight = float(np.vdot(past.step, G)) / past.product
+        G -= weight * past.fall
+        weights.append(weight)
     D = hessian.solve(G)
-    for step, fall, product in memory:
-        D += (weights.pop() - float(np.vdot(fall, D)) / product) * step
+    for past, weight in zip(memory, reversed(weights), strict=True):
+        D += (weight - float(np.vdot(past.fall, D)) / past.product) * past.step
     return D
-
-
-def _line_search(
-    W: Array, D: Array, here: Evaluation, likelihood: Likelihood, with_curvature: bool
-) -> tuple[float, Array, Evaluation] | None:
-    """Halve the step until the likelihood rises."""
-    rounding = 10 * len(W) * float(np.finfo(W.dtype).eps)
-    length, DW = min(1.0, LONGEST_STEP / (float(np.abs(D).max()) or 1)), D @ W
-    for _ in range(HALVINGS):
-        trial = W + length * DW
-        there = likelihood(trial, with_curvature)
-        gain = there.value - here.value
-        if abs(gain) < rounding:
-            # Too small to see in the likelihood itself, so integrate the slope instead.
-            gain = length * float(np.vdot(here.gradient + there.gradient, D)) / 2
-        if gain > 0:
-            return length, trial, there
-        length /= 2
-    return None

@@ -33,14 +33,15 @@ class Likelihood:
 
     def __init__(self, X: Array) -> None:
         self.n_samples = X.shape[1]
-        n_pieces = 2 * round(X.nbytes / PIECE_BYTES / 2) or 1
+        n_pairs = round(X.nbytes / PIECE_BYTES / 2)  # An even number shares out well.
+        n_pieces = max(2 * n_pairs, 1)
         pieces = np.array_split(X, min(n_pieces, self.n_samples), axis=1)
         self.pieces = [np.ascontiguousarray(piece) for piece in pieces]
 
-    def __call__(self, W: Array, with_curvature: bool) -> Evaluation:
+    def __call__(self, W: Array, with_curvature: bool = False) -> Evaluation:
         sums = parallel_sums(lambda piece: _sums(W @ piece, with_curvature), self.pieces)
         log_p, products, curvature = (total / self.n_samples for total in sums)
-        value = np.linalg.slogdet(W.astype(np.float64))[1] + log_p
+        value = np.linalg.slogdet(W.astype(np.float64)).logabsdet + log_p
         gradient = np.eye(len(W), dtype=W.dtype) - products
         return Evaluation(float(value), gradient, curvature if with_curvature else None)
 

@@ -20,7 +20,8 @@ def log_density(u: Array) -> Array:
 
 def log_likelihood(W: Array, X: Array) -> float:
     """log|det W| + E[Σ log p(u)]: what Infomax maximises, in nats a sample."""
-    return float(np.linalg.slogdet(W)[1] + log_density(W @ X).sum(dtype=np.float64) / X.shape[1])
+    mean_log_density = log_density(W @ X).sum(dtype=np.float64) / X.shape[1]
+    return float(np.linalg.slogdet(W).logabsdet + mean_log_density)
 
 
 def relative_gradient(U: Array) -> Array:
@@ -68,5 +69,7 @@ def change(delta: Array) -> float:
 def angle(delta: Array, previous: Array) -> float:
     """The angle in degrees between two steps, or 0 if either has no length."""
     lengths = np.sqrt(change(delta) * change(previous))
-    cosine = np.vdot(delta.astype(float), previous) / lengths if lengths else 1.0
+    if lengths == 0:
+        return 0.0
+    cosine = np.vdot(delta.astype(float), previous) / lengths
     return float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))

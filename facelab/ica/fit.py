@@ -1,17 +1,19 @@
 """`infomax`: sphere the signals, and climb the likelihood."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facelab._checks import Array, as_floats, check_amount, check_choice, check_count
-from facelab._iterations import Iterations, warn
+from facelab._iterations import Iterations
+from facelab._messages import warn_of_convergence
 from facelab._threads import own_threads
 from facelab.ica._lbfgs import LBFGS
-from facelab.ica._likelihood import Likelihood
-from facelab.ica.equations import angle, change, stability, sweep
+from facelab.ica._likelihood import Evaluation, Likelihood
+from facelab.ica._separation import are_peaked, are_uncorrelated_at_delays
+from facelab.ica.equations import angle, change, sweep
+from facelab.ica.result import InfomaxResult
 from facelab.pca import centre, sphering_matrix
 
 Callback = Callable[[int, Array], object]
@@ -19,57 +21,16 @@ Schedule = Sequence[tuple[float, int]]
 
 # (learning rate, sweeps), as Bartlett, Movellan and Sejnowski annealed it.
 BARTLETT_SCHEDULE: Schedule = ((5e-4, 1000), (3e-4, 200), (2e-4, 200), (1e-4, 200))
+BLOCK_SIZE = 50
+MAX_LBFGS_ITERATIONS = 2000
 # The noise of the block rule's steps keeps its gradient from falling as far.
 DEFAULT_TOL = {"lbfgs": 1e-4, "blocks": 0.03}
+ADVICE = {
+    "lbfgs": "Raise max_iter or tol, or unmix fewer signals.",
+    "blocks": "End the schedule on a lower rate, or run it for longer.",
+}
 # A rate that is merely noisy costs far less likelihood than this, in nats for each signal.
 DIVERGED = 1.0
-HISTORY = np.dtype([(f, float) for f in ("log_likelihood", "gradient", "change", "angle", "rate")])
-MAX_LBFGS_ITERATIONS = 2000
-ADVICE = "Raise max_iter or tol, or unmix fewer signals."
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class InfomaxResult:
-    """sources = unmixing @ (X − mean). The sources' order and signs are arbitrary.
-
-    Attributes:
-        unmixing: (signals, signals), the whole matrix W_I = W·W_z.
-        sources: (signals, samples).
-        mean: (signals, 1), each signal's mean.
-        sphering: (signals, signals), W_z.
-        weights: (signals, signals), W: the part that was learned, which acts on sphered data.
-        history: One record for each sweep or iteration. `history.log_likelihood` is that of the
-            sphered data; `history.gradient` is the relative gradient's largest entry;
-            `history.change` is ‖ΔW‖²; `history.angle` is in degrees from the previous ΔW (0 at
-            first); `history.rate` is the learning rate, or the share of L-BFGS's step taken.
-        converged: Whether the last gradient is below `tol`, so that W is near a maximum.
-        separated: False if two sources are flat or nearly Gaussian, by the test of `stability`.
-            They are then still mixtures, even at the maximum.
-    """
-
-    unmixing: Array
-    sources: Array
-    mean: Array
-    sphering: Array
-    weights: Array
-    history: np.recarray
-    converged: bool
-    separated: bool = True
-
-    @property
-    def mixing(self) -> Array:
-        """The inverse of `unmixing`: column k is how source k shows in the signals."""
-        return np.linalg.inv(self.unmixing)
-
-    @property
-    def n_iter(self) -> int:
-        """The number of sweeps or iterations made."""
-        return len(self.history)
-
-    def __repr__(self) -> str:
-        ending = "converged" if self.converged else "not converged"
-        ending += "" if self.separated else ", not separated"
-        return f"InfomaxResult({len(self.sources)} sources after {self.n_iter} steps, {ending})"
 
 
 @own_threads()
@@ -81,7 +42,7 @@ def infomax(
     *,
     max_iter: int | None = None,
     schedule: Schedule | None = None,
-    block_size: int = 50,
+    block_size: int = BLOCK_SIZE,
     shuffle: bool | ArrayLike = True,
     init: ArrayLike | None = None,
     callback: Callback | None = None,
@@ -121,71 +82,115 @@ def infomax(
     check_choice(method, "method", ("lbfgs", "blocks"))
     tol = DEFAULT_TOL[method] if tol is None else tol
     check_amount(tol, "tol")
-    check_count(block_size, "block_size")
     if max_iter is not None:
         check_count(max_iter, "max_iter")
-    if method == "lbfgs" and (schedule is not None or block_size != 50 or shuffle is not True):
+    has_block_options = schedule is not None or block_size != BLOCK_SIZE or shuffle is not True
+    if has_block_options and method != "blocks":
         raise ValueError("schedule, block_size and shuffle apply only with method='blocks'.")
 
-    rng, blocks = np.random.default_rng(seed), method == "blocks"
-    rates = _rates(BARTLETT_SCHEDULE if schedule is None else schedule)[:max_iter]
-    permutation = _shuffler(shuffle, X.shape[1], rng)
-    limit = len(rates) if blocks else max_iter or MAX_LBFGS_ITERATIONS
-
+    rng = np.random.default_rng(seed)
     W_z = sphering_matrix(X)
-    Z = shuffled = W_z @ centre(X)
-    W = _start(init, len(X), None if blocks else rng).astype(X.dtype)
-    likelihood = Likelihood(Z)
-    lbfgs = LBFGS(W, likelihood)
-    here, delta = lbfgs.here, np.zeros_like(W)
-    with Iterations("Infomax", limit, callback, lambda W: [W @ W_z]) as run:
-        run.record((here.value, here.steepness, 0, 0, 0), W)
-        for step in run:
-            if blocks:
-                rate, shuffled = rates[step - 1], shuffled[:, permutation()]
-                with np.errstate(all="ignore"):
-                    new_W = sweep(W, shuffled, rate, block_size)
-                    here = likelihood(new_W, with_curvature=False)
-                _refuse_divergence((here.value - run.history[0][0]) / len(W), rate, block_size)
-            elif here.steepness < tol:
-                break
-            else:
-                (new_W, rate), here = lbfgs.step(W), lbfgs.here
-                if rate == 0:
-                    break
-            W, delta, previous = new_W, new_W - W, delta
-            run.record((here.value, here.steepness, change(delta), angle(delta, previous), rate), W)
+    Z = W_z @ centre(X)
 
-    advice = "End the schedule on a lower rate, or run it for longer." if blocks else ADVICE
-    converged, sources = run.conclude(here.steepness < tol, tol, advice), W @ Z
+    def iterations(count: int) -> Iterations:
+        return Iterations("Infomax", count, callback, for_callback=lambda W: [W @ W_z])
+
+    if method == "blocks":
+        check_count(block_size, "block_size")
+        rates = _rates(BARTLETT_SCHEDULE if schedule is None else schedule)[:max_iter]
+        next_order = _shuffler(shuffle, X.shape[1], rng)
+        W = _start(init, default=np.eye(len(X))).astype(X.dtype)
+        with iterations(len(rates)) as run:
+            W = _block_rule(Z, W, rates, block_size, next_order, run)
+    else:
+        rotation, _ = np.linalg.qr(rng.standard_normal((len(X), len(X))))
+        W = _start(init, default=rotation).astype(X.dtype)
+        with iterations(max_iter or MAX_LBFGS_ITERATIONS) as run:
+            W = _quasi_newton(Z, W, tol, run)
+
+    history, sources = run.history(), W @ Z
+    converged = bool(history.gradient[-1] < tol)
+    run.warn_unless(converged, tol, ADVICE[method])
+    peaked = are_peaked(sources)
+    if converged and not peaked:
+        warn_of_convergence(
+            "Infomax has not separated these signals: some sources are flat, or Gaussian."
+        )
+    separated = converged and peaked and are_uncorrelated_at_delays(sources)
     mean = X.mean(axis=1, keepdims=True, dtype=np.float64).astype(X.dtype)
-    history = np.array(run.history[1:], dtype=HISTORY).view(np.recarray)
-    separated = not converged or _are_separable(sources)
     return InfomaxResult(W @ W_z, sources, mean, W_z, W, history, converged, separated)
 
 
-def _refuse_divergence(gain: float, rate: float, block_size: int) -> None:
-    if not -DIVERGED < gain < np.inf:
-        raise ValueError(
-            f"Infomax diverged: the learning rate {rate:g} is too large for these data. "
-            f"Try {min(rate / 5, 0.025 / block_size):g} in the schedule, "
-            "or method='lbfgs', which needs no rate."
+def _block_rule(
+    Z: Array,
+    W: Array,
+    rates: list[float],
+    block_size: int,
+    next_order: Callable[[], Array],
+    run: Iterations,
+) -> Array:
+    """Bell and Sejnowski's rule: one sweep through the shuffled samples for each rate."""
+    likelihood = Likelihood(Z)
+    log = _Log(run, W, likelihood(W))
+    lowest_allowed = run.objectives[0] - DIVERGED * len(W)
+    for step in run:
+        rate = rates[step - 1]
+        Z = Z[:, next_order()]
+        with np.errstate(all="ignore"):  # A rate that is too large overflows, and is refused below.
+            W = sweep(W, Z, rate, block_size)
+            here = likelihood(W)
+        if not lowest_allowed < here.value < np.inf:
+            raise ValueError(
+                f"Infomax diverged: the learning rate {rate:g} is too large for these data. "
+                f"Try {min(rate / 5, 0.025 / block_size):g} in the schedule, "
+                "or method='lbfgs', which needs no rate."
+            )
+        log.record(W, here, rate)
+    return W
+
+
+def _quasi_newton(Z: Array, W: Array, tol: float, run: Iterations) -> Array:
+    """L-BFGS steps, until the gradient is below `tol` or no step raises the likelihood."""
+    lbfgs = LBFGS(W, Likelihood(Z))
+    log = _Log(run, W, lbfgs.here)
+    for _ in run:
+        if lbfgs.here.steepness < tol:
+            break
+        share_taken = lbfgs.step()
+        if share_taken == 0:
+            break
+        log.record(lbfgs.W, lbfgs.here, share_taken)
+    return lbfgs.W
+
+
+class _Log:
+    """Records the start, and then each step with its change and its angle to the step before."""
+
+    def __init__(self, run: Iterations, W: Array, here: Evaluation) -> None:
+        self.run = run
+        self.last_W = W
+        self.last_delta = np.zeros_like(W)
+        self.record(W, here, rate=0.0)
+
+    def record(self, W: Array, here: Evaluation, rate: float) -> None:
+        delta = W - self.last_W
+        self.run.record(
+            here.value,
+            W,
+            log_likelihood=here.value,
+            gradient=here.steepness,
+            change=change(delta),
+            angle=angle(delta, self.last_delta),
+            rate=rate,
         )
+        self.last_W, self.last_delta = W, delta
 
 
-def _are_separable(U: Array) -> bool:
-    """Chance alone moves a sum of two κs by about 1 / √samples."""
-    flattest = np.sort(stability(U))[:2]
-    if len(U) < 2 or flattest.sum() > 2 / np.sqrt(U.shape[1]):
-        return True
-    warn("Infomax has not separated these signals: some sources are flat, or Gaussian.")
-    return False
-
-
-def _start(init: ArrayLike | None, n: int, rng: np.random.Generator | None) -> Array:
+def _start(init: ArrayLike | None, default: Array) -> Array:
     if init is None:
-        return np.eye(n) if rng is None else np.linalg.qr(rng.standard_normal((n, n)))[0]
+        return default
     W = as_floats(init, "init", ("signals", "signals"))
+    n = len(default)
     if W.shape != (n, n) or np.linalg.matrix_rank(W) < n:
         raise ValueError(f"init must be an invertible {n} × {n} matrix.")
     return W
@@ -202,15 +207,20 @@ def _rates(schedule: Schedule) -> list[float]:
             "schedule must list pairs of (learning rate, sweeps), "
             f"such as [(0.001, 100), (0.0001, 20)], not {schedule!r}."
         )
+    rates = []
     for rate, n_sweeps in stages:
         check_amount(rate, "A learning rate", zero_allowed=False)
         check_count(n_sweeps, "A stage's number of sweeps")
-    return [float(rate) for rate, n_sweeps in stages for _ in range(n_sweeps)]
+        rates += [float(rate)] * n_sweeps
+    return rates
 
 
 def _shuffler(shuffle: bool | ArrayLike, n: int, rng: np.random.Generator) -> Callable[[], Array]:
+    """A function that gives the permutation of the samples to make before each sweep."""
     if isinstance(shuffle, bool | np.bool_):
-        return lambda: rng.permutation(n) if shuffle else np.arange(n)
+        if shuffle:
+            return lambda: rng.permutation(n)
+        return lambda: np.arange(n)
     order = np.asarray(shuffle)
     if order.shape != (n,) or not np.array_equal(np.sort(order), np.arange(n)):
         raise ValueError(f"shuffle must be True, False or a permutation of 0 to {n - 1}.")

@@ -1,10 +1,13 @@
 """How well signals were unmixed, and how sparse, independent and local (chapters 2 to 4)."""
 
+from itertools import combinations
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr
 
-from facelab._checks import Array, as_floats, check_count, unit_rows
+from facelab._checks import Array, as_floats, check_count
+from facelab._scaling import unit_rows
 from facelab.pca import centre
 
 
@@ -18,11 +21,14 @@ def amari_distance(unmixing: ArrayLike, mixing: ArrayLike) -> float:
     A = as_floats(mixing, "mixing", ("signals", "sources"))
     if W.shape != A.shape[::-1]:
         raise ValueError(f"unmixing, {W.shape}, needs the transposed shape of mixing, {A.shape}.")
-    P, n = np.abs(W.astype(float) @ A), len(W)
+    P = np.abs(W.astype(float) @ A)
     if not (P.any(axis=0).all() and P.any(axis=1).all()):
         raise ValueError("unmixing @ mixing has a row or column of zeros: a source has been lost.")
-    leaks = sum(np.sum(P.sum(axis) / P.max(axis) - 1) for axis in (0, 1))
-    return float(leaks / (2 * n * max(n - 1, 1)))
+    # In a scaled permutation, each row and each column holds nothing but its largest entry.
+    row_leaks = np.sum(P.sum(axis=1) / P.max(axis=1) - 1)
+    column_leaks = np.sum(P.sum(axis=0) / P.max(axis=0) - 1)
+    n = len(P)
+    return float((row_leaks + column_leaks) / (2 * n * max(n - 1, 1)))
 
 
 def kurtosis(U: ArrayLike) -> Array:
@@ -34,8 +40,10 @@ def kurtosis(U: ArrayLike) -> Array:
     array([-2.])
     """
     U = as_floats(U, "U", ("signals", "samples"))
-    if not (ranges := np.ptp(U, axis=1)).all():
+    ranges = np.ptp(U, axis=1)
+    if not ranges.all():
         raise ValueError(f"Signal {ranges.argmin()} is constant, so it has no kurtosis.")
+    # A row of unit length has E[u²] = 1 / samples.
     return U.shape[1] * np.sum(unit_rows(centre(U)) ** 4, axis=1) - 3
 
 
@@ -55,27 +63,40 @@ def mutual_information(U: ArrayLike, bins: int | None = None) -> Array:
     Returns:
         (signals, signals), symmetric, with zeros on the diagonal.
     """
+    U = as_floats(U, "U", ("signals", "samples"))
+    n_signals, n_samples = U.shape
+    if bins is None:
+        bins = int(np.clip(np.sqrt(n_samples / 8), 2, 16))
+    check_count(bins, "bins", minimum=2)
+    if bins**2 > n_samples:
+        raise ValueError(
+            f"{bins} bins need at least {bins**2} samples (columns), but U has {n_samples}."
+        )
+    binned = _equally_full_bins(U, bins)
+    entropies = [_entropy(row) for row in binned]
+    degrees_of_freedom = [len(np.unique(row)) - 1 for row in binned]
+
+    information = np.zeros((n_signals, n_signals))
+    for i, j in combinations(range(n_signals), 2):
+        joint_entropy = _entropy(binned[i] * bins + binned[j])
+        bias = degrees_of_freedom[i] * degrees_of_freedom[j] / (2 * n_samples)
+        information[i, j] = entropies[i] + entropies[j] - joint_entropy - bias
+    return (information + information.T) / np.log(2)
+
+
+def _equally_full_bins(U: Array, bins: int) -> Array:
+    """The number of each sample's bin."""
     from scipy.stats import rankdata
 
-    U = as_floats(U, "U", ("signals", "samples"))
-    n, T = U.shape
-    if bins is None:
-        bins = int(np.clip(np.sqrt(T / 8), 2, 16))
-    check_count(bins, "bins", minimum=2)
-    if bins**2 > T:
-        raise ValueError(f"{bins} bins need at least {bins**2} samples (columns), but U has {T}.")
     # Tied values share their middle rank. That can fall on a bin's edge, so fix the sign first.
     skew = np.sum(unit_rows(centre(U)) ** 3, axis=1, keepdims=True)
-    cells = ((rankdata(np.where(skew < 0, -U, U), axis=1) - 0.5) * bins // T).astype(np.intp)
-    shares = [np.bincount(row) / T for row in cells]
-    H = [entr(p).sum() for p in shares]
-    freedom = [np.count_nonzero(p) - 1 for p in shares]
+    ranks = rankdata(np.where(skew < 0, -U, U), axis=1)
+    return ((ranks - 0.5) * bins // U.shape[1]).astype(np.intp)
 
-    information = np.zeros((n, n))
-    for i, j in zip(*np.triu_indices(n, 1), strict=True):
-        joint = entr(np.bincount(cells[i] * bins + cells[j]) / T).sum()
-        information[i, j] = H[i] + H[j] - joint - freedom[i] * freedom[j] / (2 * T)
-    return (information + information.T) / np.log(2)
+
+def _entropy(cells: Array) -> float:
+    """In nats, of the shares of the samples that fall in each cell."""
+    return entr(np.bincount(cells) / len(cells)).sum()
 
 
 def mean_mutual_information(U: ArrayLike, bins: int | None = None) -> float:
@@ -95,6 +116,9 @@ def cores(bases: Array) -> Array:
     """For each levelled basis, a mask of the fewest pixels that hold half its sum of squares."""
     energy = np.square(levelled(bases), dtype=float).reshape(len(bases), -1)
     order = np.argsort(-energy, axis=1)
-    falling = np.take_along_axis(energy, order, axis=1)
-    needed = falling.cumsum(axis=1) - falling < falling.sum(axis=1, keepdims=True) / 2
-    return np.take_along_axis(needed, order.argsort(axis=1), axis=1).reshape(bases.shape)
+    largest_first = np.take_along_axis(energy, order, axis=1)
+    held_before = largest_first.cumsum(axis=1) - largest_first
+    is_needed = held_before < largest_first.sum(axis=1, keepdims=True) / 2
+    masks = np.empty(energy.shape, bool)
+    np.put_along_axis(masks, order, is_needed, axis=1)
+    return masks.reshape(bases.shape)

@@ -4,62 +4,97 @@ import numpy as np
 
 from facelab._checks import Array
 from facelab._threads import parallel_sums, pieces
-from facelab.nmf._kernels import Multiplicative
+from facelab.nmf._kernels import Divergence
 
 SWEEPS = 32
 MOMENTUM = 0.45
-PASSES_OVER_W = 4  # W is small, so solving for it more exactly costs almost nothing
-LEAST_SHARE = 0.01  # of a basis's mean: HALS leaves zeros, which KL updates could not move
+PASSES_OVER_W = 4  # W is small, so solving for it more exactly costs almost nothing.
+LEAST_SHARE = 0.01  # of a row's mean. HALS leaves zeros, which KL updates could not move.
+WORTH_SHARING = 100_000  # entries of V
 
 
-def least_squares_start(solver: Multiplicative, W: Array, B: Array) -> tuple[Array, Array]:
-    """A better B and W, unless these are good already, as an earlier result is.
+def least_squares_start(divergence: Divergence, B: Array, W: Array) -> tuple[Array, Array]:
+    """A better B and W. If these are better already, as an earlier result is, they are kept.
 
-    Near a good fit, D ≈ Σ (V − BW)² / 2V. Taking that last V as its row mean times its column
-    mean leaves plain least squares on a rescaled V.
+    Near a good fit, D ≈ Σ (V − BW)² / 2V. Taking that last V to be its row's mean times its
+    column's mean leaves plain least squares, on a V whose rows and columns are rescaled.
     """
-    V, floor = solver.V, solver.floor
+    V, floor = divergence.V, divergence.floor
+    given = B, W
     row_sums, column_sums = V.sum(axis=1), V.sum(axis=0)
-    # The start must have V's sums first, or rescaling would blow up its dark rows and columns.
-    B = np.maximum(B * (row_sums / (B @ W.sum(axis=1)))[:, None], floor)
-    W = np.maximum(W * (column_sums / (B.sum(axis=0) @ W)), floor)
-    rows, columns = np.sqrt(row_sums / V.shape[1]), np.sqrt(column_sums / len(V))
-    X = V / rows[:, None]
-    X /= columns
-    Bt, H = _least_squares(X, np.divide(B.T, rows, order="C"), W / columns, floor)
-    Bt, H = (np.maximum(F, LEAST_SHARE * F.mean(axis=1, keepdims=True)) for F in (Bt, H))
-    new_B, new_W = (np.maximum(F, floor, order="C") for F in (Bt.T * rows[:, None], H * columns))
-    is_better = solver.sweep(new_W, new_B, None)[0] < solver.sweep(W, B, None)[0]
-    return (new_B, new_W) if is_better else (B, W)
+    # BW must have V's sums first, or the rescaling would blow up its dark rows and columns.
+    B = divergence.multiply(B, (row_sums / (B @ W.sum(axis=1)))[:, None])
+    W = divergence.multiply(W, column_sums / (B.sum(axis=0) @ W))
+
+    row_scales = np.sqrt(row_sums / V.shape[1])
+    column_scales = np.sqrt(column_sums / V.shape[0])
+    X = V / row_scales[:, None]
+    X /= column_scales
+    Bt, H = _least_squares(X, np.divide(B.T, row_scales, order="C"), W / column_scales, floor)
+    B = np.maximum((_without_zeros(Bt) * row_scales).T, floor, order="C")
+    W = np.maximum(_without_zeros(H) * column_scales, floor, order="C")
+
+    found = _balanced(divergence, B, W)
+    return found if divergence.objective(*found) < divergence.objective(*given) else given
+
+
+def _without_zeros(rows: Array) -> Array:
+    return np.maximum(rows, LEAST_SHARE * rows.mean(axis=1, keepdims=True))
+
+
+def _balanced(divergence: Divergence, B: Array, W: Array) -> tuple[Array, Array]:
+    """Scale each basis up and its weights down until αΣB = βΣW, where the penalties are least.
+
+    BW does not change. The updates would get there too, but very slowly.
+    """
+    if divergence.alpha == 0 or divergence.beta == 0:
+        return B, W
+    bases_penalty = divergence.alpha * B.sum(axis=0, dtype=np.float64)
+    weights_penalty = divergence.beta * W.sum(axis=1, dtype=np.float64)
+    scales = np.sqrt(weights_penalty / bases_penalty).astype(B.dtype)
+    return divergence.multiply(B, scales), divergence.multiply(W, 1 / scales[:, None])
 
 
 def _least_squares(X: Array, Bt: Array, H: Array, floor: float) -> tuple[Array, Array]:
-    """Roughly minimise ‖X − BH‖². Overwrites Bt, which is Bᵀ."""
+    """Roughly minimise ‖X − BH‖². Bt is Bᵀ, and is overwritten.
+
+    After each factor is solved for, it is carried a little further in the direction that it moved.
+    """
     solved_Bt, solved_H = Bt.copy(), H
 
-    def extrapolate(new: Array, old: Array) -> Array:
+    def carried_further(new: Array, old: Array) -> Array:
         return np.maximum(new + MOMENTUM * (new - old), floor)
 
     def improve_bases(pixels: slice) -> tuple[Array, Array]:
-        new = _hals(Bt[:, pixels], H @ H.T, H @ X[pixels].T, floor)
-        Bt[:, pixels] = ahead = extrapolate(new, solved_Bt[:, pixels])
+        """Update these pixels of every basis, and return their parts of BᵀB and BᵀX."""
+        new = _improve_rows(Bt[:, pixels], H @ H.T, H @ X[pixels].T, floor)
+        ahead = carried_further(new, solved_Bt[:, pixels])
+        Bt[:, pixels] = ahead
         solved_Bt[:, pixels] = new
         return ahead @ ahead.T, ahead @ X[pixels]
 
-    halves = pieces(len(X), 2 if X.size > 100_000 else 1)
+    parts = pieces(len(X), 2 if X.size > WORTH_SHARING else 1)
     for _ in range(SWEEPS):
-        gram, cross = parallel_sums(improve_bases, halves)
-        new_H = _hals(H, gram, cross, floor, PASSES_OVER_W)
-        solved_H, H = new_H, extrapolate(new_H, solved_H)
+        BtB, BtX = parallel_sums(improve_bases, parts)
+        new_H = _improve_rows(H, BtB, BtX, floor, PASSES_OVER_W)
+        H = carried_further(new_H, solved_H)
+        solved_H = new_H
     return Bt, solved_H
 
 
-def _hals(F: Array, gram: Array, cross: Array, floor: float, passes: int = 1) -> Array:
-    """Set each row of F in turn to its best non-negative value, given all the others."""
+def _improve_rows(F: Array, gram: Array, cross: Array, floor: float, passes: int = 1) -> Array:
+    """Set each row of F in turn to its best non-negative value, given all the others.
+
+    The error is ½⟨F, gram F⟩ − ⟨F, cross⟩, plus a constant.
+    """
+    F = F.copy()
     curvature = np.diag(gram)[:, None]
-    F, target, others = F.copy(), cross / curvature, gram / curvature
-    np.fill_diagonal(others, 0)
+    target = cross / curvature
+    influence = gram / curvature
+    np.fill_diagonal(influence, 0)
     # A row at the floor has no curvature to speak of, and would send its partner to infinity.
-    for k in list(np.flatnonzero(curvature > floor)) * passes:
-        np.maximum(target[k] - others[k] @ F, floor, out=F[k])
+    movable = np.flatnonzero(curvature > floor)
+    for _ in range(passes):
+        for k in movable:
+            np.maximum(target[k] - influence[k] @ F, floor, out=F[k])
     return F

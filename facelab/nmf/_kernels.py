@@ -1,7 +1,7 @@
-"""The updates of `equations.py`, tuned for speed.
+"""The equations of `equations.py`, tuned for speed.
 
-A few rows of V at a time go through both updates while they are in the processor's cache, and the
-cores share these blocks. The objective reuses the ratio V ⊘ BW that the next update needs anyway.
+V ⊘ BW is as large as V. So it is made a few rows at a time, and used while those rows are in the
+processor's cache. The cores share these blocks of rows.
 """
 
 import math
@@ -9,9 +9,10 @@ import math
 import numpy as np
 
 from facelab._checks import Array
-from facelab._threads import parallel_map, parallel_sums, pieces
+from facelab._threads import MAX_THREADS, parallel_map, parallel_sums, pieces
 
 BLOCK_ENTRIES = 2**19
+FEWEST_ROWS = 64  # in a block
 
 
 def floor(dtype: np.dtype) -> float:
@@ -28,96 +29,105 @@ def positive(array: Array, dtype: np.dtype) -> Array:
     return np.maximum(array, floor(dtype) * array.max(), order="C").astype(dtype, copy=False)
 
 
-class Multiplicative:
-    """Lee and Seung's updates on one positive V, whose largest entry is about 1.
+class Divergence:
+    """D + α ΣB + β ΣW for one V, and the multipliers with which Lee and Seung's updates lower it.
 
-    `objective` also works out both of the next updates, and the other methods hand them over.
+    V, B and W must be positive, and V's largest entry about 1. The objective is reported times
+    `unit`, which puts it back in the user's units. For `weights_multiplier` alone, β may be a
+    column with an entry for each basis.
     """
 
-    def __init__(self, V: Array, alpha: float = 0.0, beta: float = 0.0) -> None:
-        self.V, self.alpha, self.beta, self.floor = V, alpha, beta, floor(V.dtype)
-        self.total = float(V.sum(dtype=np.float64))
-        count = 1 if V.size <= BLOCK_ENTRIES else 4 * math.ceil(V.size / (4 * BLOCK_ENTRIES))
-        self.blocks = pieces(len(V), min(count, len(V) // 64))
+    def __init__(
+        self, V: Array, alpha: float = 0.0, beta: float | Array = 0.0, unit: float = 1.0
+    ) -> None:
+        self.V = V
+        self.alpha = alpha
+        self.beta = beta
+        self.unit = unit
+        self.floor = floor(V.dtype)
+        self.V_sum = float(V.sum(dtype=np.float64))
+        self.blocks = _blocks_of_rows(V)
 
-    def objective(self, W: Array, B: Array) -> float:
-        """D + α ΣB + β ΣW."""
-        objective, self.next_B, self.next_W = self.sweep(W, B, W)
-        self.swept = B
-        return objective
+    def multiply(self, factor: Array, multiplier: Array) -> Array:
+        """factor ⊙ multiplier, kept above the floor."""
+        product = factor * multiplier
+        return np.maximum(product, self.floor, out=product)
 
-    def update_bases(self, W: Array, B: Array) -> Array:
-        if B is not self.swept:
-            self.objective(W, B)
-        return self.next_B
+    def bases_multiplier(self, B: Array, W: Array) -> Array:
+        """[(V ⊘ BW) Wᵀ] ⊘ (1Wᵀ + α)."""
+        scaled_WT = self._scaled_transpose(W)
+        multiplier = np.empty_like(B)
 
-    def update_weights(self, W: Array, B: Array) -> Array:
-        return self.next_W
+        def one_block(rows: slice) -> None:
+            np.matmul(self._ratio(rows, B, W), scaled_WT, out=multiplier[rows])
 
-    def sweep(self, W: Array, B: Array, W_from: Array | None) -> tuple[float, Array, Array]:
-        """The objective, the new B, and the W that follows from it and `W_from`.
+        parallel_map(one_block, self.blocks)
+        return multiplier
 
-        With no `W_from` there is no update. With one that is not W there is no objective.
-        """
-        new_B = np.empty_like(B)
-        W_sums = W.sum(axis=1, dtype=np.float64) + self.alpha
-        scaled_WT = (W.T / W_sums).astype(B.dtype)
+    def weights_multiplier(self, B: Array, W: Array) -> Array:
+        """[Bᵀ (V ⊘ BW)] ⊘ (Bᵀ1 + β)."""
 
-        def one_block(rows: slice) -> tuple:
-            V, bases, objective = self.V[rows], new_B[rows], 0.0
-            ratio = _ratio(V, B[rows], W)
-            if W_from is not None:
-                np.matmul(ratio, scaled_WT, out=bases)
-                bases *= B[rows]
-                np.maximum(bases, self.floor, out=bases)
-            if W_from is None or W_from is W:
-                # Long sums are in float64. In float32 their rounding would set off the stop.
-                objective = np.vecdot(V, np.log(ratio, out=ratio)).sum(dtype=np.float64)
-                objective += _column_sums(B[rows]) @ W_sums
-            if W_from is None:
-                return objective, 0.0, np.ones(1)
-            return objective, bases.T @ _ratio(V, bases, W_from, out=ratio), _column_sums(bases)
+        def one_block(rows: slice) -> tuple[Array, Array]:
+            return B[rows].T @ self._ratio(rows, B, W), _column_sums(B[rows])
 
-        objective, top, bottom = parallel_sums(one_block, self.blocks)
-        new_W = (W if W_from is None else W_from) * (top / (np.c_[bottom] + self.beta))
-        objective += self.beta * W.sum(dtype=np.float64) - self.total
+        top, B_sums = parallel_sums(one_block, self.blocks)
+        return (top / (B_sums[:, None] + self.beta)).astype(W.dtype)
+
+    def objective(self, B: Array, W: Array) -> float:
+        def one_block(rows: slice) -> tuple[float, Array]:
+            return self._log_term(rows, self._ratio(rows, B, W)), _column_sums(B[rows])
+
+        log_term, B_sums = parallel_sums(one_block, self.blocks)
+        return self._add_terms(log_term, B_sums, W)
+
+    def objective_and_bases_multiplier(self, B: Array, W: Array) -> tuple[float, Array]:
+        """Both need V ⊘ BW, so they cost less together than apart."""
+        scaled_WT = self._scaled_transpose(W)
+        multiplier = np.empty_like(B)
+
+        def one_block(rows: slice) -> tuple[float, Array]:
+            ratio = self._ratio(rows, B, W)
+            np.matmul(ratio, scaled_WT, out=multiplier[rows])
+            return self._log_term(rows, ratio), _column_sums(B[rows])
+
+        log_term, B_sums = parallel_sums(one_block, self.blocks)
+        return self._add_terms(log_term, B_sums, W), multiplier
+
+    def _ratio(self, rows: slice, B: Array, W: Array) -> Array:
+        """These rows of V ⊘ BW."""
+        product = B[rows] @ W
+        return np.divide(self.V[rows], product, out=product)
+
+    def _scaled_transpose(self, W: Array) -> Array:
+        """Wᵀ ⊘ (1Wᵀ + α). Dividing this small matrix is quicker than dividing the large product."""
+        return (W.T / (_row_sums(W) + self.alpha)).astype(W.dtype)
+
+    def _log_term(self, rows: slice, ratio: Array) -> float:
+        """Σ V log(V ⊘ BW) over these rows. It overwrites `ratio`."""
+        log_ratio = np.log(ratio, out=ratio)
+        return float(np.vecdot(self.V[rows], log_ratio).sum(dtype=np.float64))
+
+    def _add_terms(self, log_term: float, B_sums: Array, W: Array) -> float:
+        W_sums = _row_sums(W)
+        divergence = log_term - self.V_sum + B_sums @ W_sums  # The last term is Σ BW.
+        penalties = self.alpha * B_sums.sum() + self.beta * W_sums.sum()
         # Rounding can take an exact fit just below zero.
-        return max(float(objective), 0.0), new_B, np.maximum(new_W, self.floor).astype(W.dtype)
-
-    def update_weights_alone(self, W: Array, B: Array) -> Array:
-        tops = parallel_map(lambda at: B[at].T @ _ratio(self.V[at], B[at], W), self.blocks)
-        return np.maximum(W * (sum(tops) / _column_sums(B)[:, None]), self.floor).astype(W.dtype)
+        return self.unit * max(float(divergence + penalties), 0.0)
 
 
-class Extrapolated(Multiplicative):
-    """The same updates, each begun a little ahead of the last (Hien, Leplat and Gillis).
-
-    A step that goes uphill is thrown away and the momentum reset, so the objective never rises.
-    """
-
-    streak, value = 0, np.inf
-
-    def objective(self, W: Array, B: Array) -> float:
-        return self.value if self.streak and W is self.next_W else self.sweep(W, B, None)[0]
-
-    def update_bases(self, W: Array, B: Array) -> Array:
-        last_W, last_B = self.last if self.streak else (W, B)
-        momentum = self.streak / (self.streak + 3)
-        B_ahead = B + momentum * np.maximum(B - last_B, 0)
-        _, new_B, new_W = self.sweep(W, B_ahead, W + momentum * np.maximum(W - last_W, 0))
-        value = self.sweep(new_W, new_B, None)[0]
-        if value > self.value and self.streak:
-            self.streak = 0
-            return self.update_bases(W, B)
-        self.last: tuple[Array, Array] = W, B
-        self.next_W, self.value, self.streak = new_W, value, self.streak + 1
-        return new_B
+def _blocks_of_rows(V: Array) -> list[slice]:
+    if V.size <= BLOCK_ENTRIES:
+        return pieces(len(V), 1)
+    blocks_for_each_thread = math.ceil(V.size / BLOCK_ENTRIES / MAX_THREADS)
+    return pieces(len(V), min(MAX_THREADS * blocks_for_each_thread, len(V) // FEWEST_ROWS))
 
 
-def _ratio(V: Array, B: Array, W: Array, out: Array | None = None) -> Array:
-    product = np.matmul(B, W, out=out)
-    return np.divide(V, product, out=product)
+# Long sums are in float64. In float32, their rounding would set off the stopping rule.
 
 
 def _column_sums(B: Array) -> Array:
     return B.sum(axis=0, dtype=np.float64)
+
+
+def _row_sums(W: Array) -> Array:
+    return W.sum(axis=1, dtype=np.float64)

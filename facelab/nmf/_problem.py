@@ -1,20 +1,17 @@
-"""What every NMF solver begins with: checked data in safe units, a start, and a rule to stop."""
+"""What every NMF solver begins with: checked data in safe units, and a start."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_amount, check_count, unit_rows
-from facelab._iterations import has_settled
+from facelab._checks import Array, as_floats, check_count
+from facelab._scaling import unit_rows
 from facelab.nmf._kernels import positive
-from facelab.nmf.result import Factorisation
 
 Start = tuple[ArrayLike, ArrayLike]
 
-# Shares of the objective, gained over the second half of a run.
-CONVERGED, NOTHING_LEFT = 0.02, 1e-4
+SMALLEST_LIVE_SHARE = 1e-6  # A basis that supplies less of the reconstruction than this is dead.
 
 
 def random_start(shape: tuple[int, int], rank: int, seed: int = 0) -> tuple[Array, Array]:
@@ -50,8 +47,18 @@ def as_factors(V: Array, B: ArrayLike, W: ArrayLike) -> tuple[Array, Array]:
     return B, W
 
 
+def shares(B: Array, W: Array) -> Array:
+    """The fraction of BW's total brightness that each basis supplies."""
+    brightness = B.sum(axis=0, dtype=np.float64) * W.sum(axis=1, dtype=np.float64)
+    total = brightness.sum()
+    return brightness / total if total > 0 else brightness
+
+
 class Problem:
-    """V and a start, B and W, all positive. V and B are divided by `unit`, so nothing overflows."""
+    """V and a start (B, W), all positive, in units in which V and W peak at about 1.
+
+    In those units nothing overflows. They are powers of two, so rescaling loses no digits.
+    """
 
     def __init__(self, V: ArrayLike, rank: int, init: Start | None, seed: int) -> None:
         V = as_data(V)
@@ -62,33 +69,30 @@ class Problem:
             raise ValueError(
                 f"rank {rank} is too high for a V of shape {V.shape}: the most is {min(V.shape)}."
             )
-        B, W = random_start(V.shape, rank, seed) if init is None else _checked_start(V, rank, init)
-        # Powers of two, which divide exactly.
-        self.unit, self.W_unit = (2.0 ** round(math.log2(each.max())) for each in (V, W))
-        self.V, self.W = positive(V / self.unit, V.dtype), positive(W / self.W_unit, V.dtype)
-        self.B = positive(np.multiply(B, self.W_unit / self.unit, dtype=np.float64), V.dtype)
-        self.lit_pixels, self.lit_images = V.any(axis=1, keepdims=True), V.any(axis=0)
+        if init is None:
+            B, W = random_start(V.shape, rank, seed)
+        else:
+            B, W = _checked_start(V, rank, init)
+
+        self.V_unit = _nearest_power_of_two(V.max())
+        self.W_unit = _nearest_power_of_two(W.max())
+        self.B_unit = self.V_unit / self.W_unit
+        self.V = positive(V / self.V_unit, V.dtype)
+        self.B = positive(B.astype(np.float64) / self.B_unit, V.dtype)
+        self.W = positive(W / self.W_unit, V.dtype)
+        self.black_pixels = ~V.any(axis=1)
+        self.black_images: Array = np.logical_not(V.any(axis=0))
 
     def in_given_units(self, B: Array, W: Array) -> tuple[Array, Array]:
-        return B * (self.unit / self.W_unit) * self.lit_pixels, W * self.W_unit * self.lit_images
+        """New copies of the factors, in which a black row or column of V is exactly zero again."""
+        B, W = B * self.B_unit, W * self.W_unit
+        B[self.black_pixels] = 0
+        W[:, self.black_images] = 0
+        return B, W
 
 
-class StoppingRule:
-    """With `tol`, one small change is enough. Without, the whole run must have levelled off."""
-
-    def __init__(self, tol: float | None, size: float, dtype: np.dtype) -> None:
-        """`size` is that of the terms in the objective, whose rounding hides any smaller change."""
-        if tol is not None:
-            check_amount(tol, "tol")
-        self.tol, self.resolution = tol, size * (1e-6 if dtype == np.float32 else 1e-9)
-
-    def stops(self, history: Sequence[float], share: float = NOTHING_LEFT) -> bool:
-        if self.tol is None:
-            return has_settled(history, share, self.resolution)
-        return len(history) > 1 and abs(history[-2] - history[-1]) <= self.tol
-
-    def has_converged(self, history: Sequence[float]) -> bool:
-        return self.stops(history, CONVERGED)
+def _nearest_power_of_two(value: float) -> float:
+    return 2.0 ** round(math.log2(value))
 
 
 def _checked_start(V: Array, rank: int, init: Start) -> tuple[Array, Array]:
@@ -99,8 +103,9 @@ def _checked_start(V: Array, rank: int, init: Start) -> tuple[Array, Array]:
         raise ValueError(f"init has {B.shape[1]} bases, but rank is {rank}.")
     if B.max() == 0 or W.max() == 0:
         raise ValueError("init has a factor that is all zeros, which no update can grow from.")
-    alive = Factorisation(B, W, np.empty(0), False).alive
-    shapes = np.hstack([unit_rows(B.T), unit_rows(W)])[alive].round(6)
-    if len({shape.tobytes() for shape in shapes}) < len(shapes):
+    # A component is a basis with its weights. Two that are alike get the same update for ever.
+    components = np.hstack([unit_rows(B.T), unit_rows(W)]).round(6)
+    live_components = components[shares(B, W) >= SMALLEST_LIVE_SHARE]
+    if len({component.tobytes() for component in live_components}) < len(live_components):
         raise ValueError("init has bases that are alike, with like weights, and would stay so.")
     return B, W

@@ -1,68 +1,27 @@
 """NMF with a chosen sparseness (Hoyer 2004), as in the chapter "Sparse NMF"."""
 
+from copy import copy
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_share, unit_rows
+from facelab._checks import Array
 from facelab._iterations import Iterations
+from facelab._scaling import unit_rows
 from facelab._threads import matmul
 from facelab.nmf._kernels import floor, positive
-from facelab.nmf._problem import Problem, Start, StoppingRule
+from facelab.nmf._problem import Problem, Start
+from facelab.nmf._stopping import CONVERGED, StoppingRule
+from facelab.nmf.encoding import least_squares_weights
 from facelab.nmf.equations import divide
 from facelab.nmf.kl import nmf
+from facelab.nmf.projection import check_target, project_rows
 from facelab.nmf.result import Callback, Factorisation
 
-# A step that has been halved this often and still fails is lost in rounding.
-MAX_HALVINGS = 30
-
-
-def sparseness(x: ArrayLike, axis: int = 0) -> Array:
-    """Hoyer's measure (√n − ‖x‖₁ / ‖x‖₂) / (√n − 1), of a vector or of each column of a matrix.
-
-    It is 0 if all entries are the same size, 1 if only one is non-zero, and NaN if none is.
-
-    >>> sparseness([[1, 0], [1, 0], [1, 0], [1, 7]]).tolist()
-    [0.0, 1.0]
-    """
-    x = np.abs(as_floats(x, "x", ("entries", "vectors")[: max(np.ndim(x), 1)]))
-    root_n = x.shape[axis] ** 0.5
-    if root_n == 1:
-        raise ValueError("Sparseness needs vectors of at least two entries.")
-    with np.errstate(invalid="ignore"):
-        x /= x.max(axis=axis, keepdims=True)
-    return (root_n - x.sum(axis=axis) / np.linalg.norm(x, axis=axis)) / (root_n - 1)
-
-
-def project_sparseness(X: ArrayLike, target: float) -> Array:
-    """For each row of X, the nearest non-negative unit vector whose sparseness is `target`."""
-    X = as_floats(X, "X", ("vectors", "entries"))
-    _check_target(target, "target", X.shape[1])
-    return _project(unit_rows(X), target)
-
-
-def _project(X: Array, target: float) -> Array:
-    n = X.shape[1]
-    l1 = n**0.5 - target * (n**0.5 - 1)
-    free = np.ones_like(X, dtype=np.result_type(X, np.float32))
-    while True:
-        # The free entries must sum to l1 and have length 1: a circle. Go from its centre toward X.
-        count = free.sum(axis=1, keepdims=True)
-        radius = np.sqrt(np.maximum(1 - l1**2 / count, 0))
-        Y = free * (l1 / count) + radius * _direction(X, free, count)
-        if Y.min() >= 0:
-            return Y
-        free *= Y > 0
-
-
-def _direction(X: Array, free: Array, count: Array) -> Array:
-    """Unit vectors along the centred free entries of each row."""
-    away = free * (X - np.vecdot(X, free)[:, None] / count)
-    away -= free * (away.sum(axis=1, keepdims=True) / count)  # what rounding left of the mean
-    tied = ~away.any(axis=1)
-    if tied.any():  # every direction is as near, so favour the earlier entries
-        away[tied] = free[tied] * ((count[tied] + 1) / 2 - free[tied].cumsum(axis=1))
-    length = np.sqrt(np.vecdot(away, away))[:, None]
-    return away / np.where(length > 0, length, 1)
+MAX_HALVINGS = 30  # A step that has been halved this often and still fails is lost in rounding.
+STEP_GROWTH = 1.2
+SMALL_ERROR = 1e-3  # of ‖V‖²
+WORTH_GOING_ON = 1e-3  # the share of the error that an exact iteration must remove
 
 
 def nmf_hoyer(
@@ -87,81 +46,140 @@ def nmf_hoyer(
             is a quick unconstrained fit: random bases stay speckled for thousands of iterations.
         seed: Chooses the random start of that quick fit.
 
+    >>> from facelab.nmf import sparseness
     >>> V = np.random.default_rng(0).random((30, 20))
     >>> sparseness(nmf_hoyer(V, rank=2, sparseness_B=0.6).B).round(6).tolist()
     [0.6, 0.6]
     """
     problem = Problem(V, rank, init, seed)
-    V, B, W, unit = problem.V, problem.B, problem.W, problem.unit
-    _check_target(sparseness_B, "sparseness_B", V.shape[0])
-    _check_target(sparseness_W, "sparseness_W", V.shape[1])
+    V = problem.V
+    if sparseness_B is not None:
+        check_target(sparseness_B, "sparseness_B", length=V.shape[0])
+    if sparseness_W is not None:
+        check_target(sparseness_W, "sparseness_W", length=V.shape[1])
+    B, W = problem.B, problem.W
     if init is None:
         rough = nmf(V, rank, max_iter=5, tol=0, method="fast", seed=seed)
         B, W = rough.B, rough.W
-    # Gradient steps are far longer if every row of W has the same length.
-    B, W = B / B.max() * np.linalg.norm(W / W.max(), axis=1), unit_rows(W)
-    bases = _Factor(positive(B.T, V.dtype), sparseness_B)
-    weights = _Factor(positive(W, V.dtype), sparseness_W)
-    energy = _inner(V, V)
-    rule = StoppingRule(tol, unit**2 * energy, V.dtype)
 
     def in_given_units(Bt: Array, W: Array) -> tuple[Array, Array]:
-        return Bt.T * unit, W.copy()
+        return Bt.T * problem.V_unit, W.copy()
 
-    def error(W: Array, BtB: Array, BtV: Array) -> float:
-        return unit**2 * max(energy / 2 - _inner(W, BtV - BtB @ W / 2), 0)
-
+    error_unit = problem.V_unit**2
     with Iterations("NMF", max_iter, callback, in_given_units) as run:
-        Bt, W = bases.rows, weights.rows
-        Bt *= max(_inner(Bt @ V, W) / _inner(Bt @ Bt.T, W @ W.T), floor(V.dtype))  # the best scale
-        run.record(error(W, Bt @ Bt.T, Bt @ V), Bt, W)
+        fit = _Fit(V, B, W, sparseness_B, sparseness_W)
+        rule = StoppingRule(max_iter, tol, error_unit * fit.rounding)
+        run.record(error_unit * fit.exact_error(), fit.Bt, fit.W)
+        has_stalled = False
         for _ in run:
-            Bt = bases.improve(W @ W.T, matmul(W, V.T))
-            BtB, BtV = Bt @ Bt.T, matmul(Bt, V)
-            W = weights.improve(BtB, BtV)
-            run.record(error(W, BtB, BtV), Bt, W)
-            if rule.stops(run.history):
-                break
-    converged = run.conclude(rule.has_converged(run.history), tol)
-    return Factorisation(*in_given_units(Bt, W), np.array(run.history), converged)
+            # Where V's rows differ greatly in size, small steps stall far from the minimum.
+            if has_stalled:
+                is_at_a_minimum = tol is not None or fit.exact_gain() < WORTH_GOING_ON
+                if is_at_a_minimum:
+                    break
+            error = fit.iterate_exactly() if has_stalled else fit.iterate()
+            run.record(error_unit * error, fit.Bt, fit.W)
+            has_stalled = rule.should_stop(run.objectives)
+        converged = rule.has_converged(run.objectives)
+        if converged and tol is None:
+            converged = fit.exact_gain() < CONVERGED
+
+    run.warn_unless(converged, tol, "Raise max_iter.")
+    B, W = in_given_units(fit.Bt, fit.W)
+    return Factorisation(B, W, run.history(), converged, loss="squared")
 
 
-def _check_target(target: float | None, name: str, length: int) -> None:
-    if target is not None:
-        check_share(target, name)
-        if length < 2:
-            raise ValueError(f"{name} needs vectors of at least two entries, and these have one.")
+class _Fit:
+    """The factors of one run, as Bt, which is Bᵀ, and W. So each constraint applies to rows."""
+
+    def __init__(
+        self, V: Array, B: Array, W: Array, sparseness_B: float | None, sparseness_W: float | None
+    ) -> None:
+        self.V = V
+        self.energy = _inner(V, V)
+        self.rounding = float(10 * np.finfo(V.dtype).eps) ** 2 * self.energy  # in the error
+        self.bases_update = _Update(sparseness_B)
+        self.weights_update = _Update(sparseness_W)
+        # Gradient steps are far longer if every row of W has the same length.
+        lengths = np.linalg.norm(W / W.max(), axis=1)
+        Bt = self.bases_update.constrain(positive((B / B.max() * lengths).T, V.dtype))
+        self.W = self.weights_update.constrain(positive(unit_rows(W), V.dtype))
+        best_scale = _inner(Bt @ V, self.W) / _inner(Bt @ Bt.T, self.W @ self.W.T)
+        self.Bt = Bt * max(best_scale, floor(V.dtype))
+
+    def iterate(self) -> float:
+        """Hoyer's iteration: a step for B, and then a step for W. Returns the new error."""
+        V, W = self.V, self.W
+        Bt = self.bases_update.step(self.Bt, gram=W @ W.T, cross=matmul(W, V.T))
+        BtB, BtV = Bt @ Bt.T, matmul(Bt, V)
+        W = self.weights_update.step(W, gram=BtB, cross=BtV)
+        self.Bt, self.W = Bt, W
+        # This is ½‖V − BW‖², multiplied out so that it needs no further large product.
+        error = self.energy / 2 - _inner(W, BtV - BtB @ W / 2)
+        # A small error would lose its digits in that subtraction.
+        return error if error > SMALL_ERROR * self.energy else self.exact_error()
+
+    def iterate_exactly(self) -> float:
+        """Likewise, but a factor with no constraint is solved for exactly. It is much slower."""
+        self.iterate()
+        if self.bases_update.target is None:
+            self.Bt = positive(least_squares_weights(self.V.T, self.W.T), self.V.dtype)
+        if self.weights_update.target is None:
+            self.W = positive(least_squares_weights(self.V, self.Bt.T), self.V.dtype)
+        return self.exact_error()
+
+    def exact_gain(self) -> float:
+        """The share of the error that `iterate_exactly` would remove."""
+        error = self.exact_error()
+        if error <= self.rounding:
+            return 0.0
+        trial = copy(self)
+        trial.bases_update, trial.weights_update = (
+            copy(self.bases_update),
+            copy(self.weights_update),
+        )
+        return 1 - trial.iterate_exactly() / error
+
+    def exact_error(self) -> float:
+        residual = self.V - matmul(self.Bt.T, self.W)
+        return _inner(residual, residual) / 2
 
 
-class _Factor:
-    """Bᵀ or W. With the other one fixed, the error is ½⟨F, gram F⟩ − ⟨F, cross⟩ plus a constant."""
+class _Update:
+    """Lowers the error in one factor F, which is Bᵀ or W, while the other is fixed.
 
-    def __init__(self, rows: Array, target: float | None) -> None:
-        self.target, self.step = target, 1.0
-        self.rows = rows if target is None else self._nearest(rows, target)
+    The error is then ½⟨F, gram F⟩ − ⟨F, cross⟩, plus a constant.
+    """
 
-    def improve(self, gram: Array, cross: Array) -> Array:
+    def __init__(self, target: float | None) -> None:
+        self.target = target
+        self.step_size = 1.0
+
+    def step(self, F: Array, gram: Array, cross: Array) -> Array:
         """A multiplicative update if the factor is free, or else a projected gradient step."""
-        fitted = gram @ self.rows
         if self.target is None:
-            self.rows = np.maximum(self.rows * divide(cross, fitted), floor(fitted.dtype))
-            return self.rows
-        # Dividing by the curvature makes a step of 1 safe, in any units.
-        gradient, curvature = fitted - cross, gram.sum(axis=1, keepdims=True)
+            return np.maximum(F * divide(cross, gram @ F), floor(F.dtype))
+        gradient = gram @ F - cross
+        # Dividing by the curvature makes a step size of 1 safe, in any units.
+        curvature = gram.sum(axis=1, keepdims=True)
         for _ in range(MAX_HALVINGS):
-            trial = self._nearest(self.rows - self.step * gradient / curvature, self.target)
-            move = trial - self.rows
-            if _inner(move, gradient + gram @ move / 2) <= 0:
-                self.rows, self.step = trial, self.step * 1.2 if move.any() else self.step
-                return self.rows
-            self.step /= 2
-        self.step = 1.0
-        return self.rows
+            trial = self.constrain(F - self.step_size * gradient / curvature)
+            move = trial - F
+            change_in_error = _inner(move, gradient + gram @ move / 2)
+            if change_in_error <= 0:
+                if move.any():
+                    self.step_size *= STEP_GROWTH
+                return trial
+            self.step_size /= 2
+        self.step_size = 1.0
+        return F
 
-    @staticmethod
-    def _nearest(rows: Array, target: float) -> Array:
-        directions = _project(rows, target)
-        lengths = np.maximum(np.vecdot(rows, directions), floor(rows.dtype))
+    def constrain(self, F: Array) -> Array:
+        """The nearest rows, of any length, that have the target's sparseness."""
+        if self.target is None:
+            return F
+        directions = project_rows(F, self.target)
+        lengths = np.maximum(np.vecdot(F, directions), floor(F.dtype))
         return directions * lengths[:, None]
 
 

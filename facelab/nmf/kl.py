@@ -3,23 +3,29 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, check_amount, check_choice, check_count, unit_peaks
+from facelab._checks import Array, check_amount, check_choice, check_count
 from facelab._iterations import Iterations
 from facelab.nmf._hals import least_squares_start
-from facelab.nmf._kernels import Extrapolated, Multiplicative, positive
-from facelab.nmf._problem import Problem, Start, StoppingRule, as_data, as_non_negative
+from facelab.nmf._kernels import Divergence
+from facelab.nmf._problem import Problem, Start, as_data
+from facelab.nmf._stopping import StoppingRule
 from facelab.nmf.result import Callback, Factorisation
 
 # The default αβ, over each basis's share of ΣV. The penalties then come to about 1% of ΣV.
 GENTLE_PENALTY = 2.5e-5
+ADVICE = {
+    "multiplicative": "Raise max_iter, or pass method='fast'.",
+    "fast": "Pass a larger max_iter, together with method='fast'.",
+}
+ROUNDING = {"float32": 1e-6, "float64": 1e-9}  # of the objective, as a share of ΣV
 
 
 def nmf(
     V: ArrayLike,
     rank: int,
-    max_iter: int = 500,
+    max_iter: int | None = None,
     tol: float | None = None,
-    method: str = "multiplicative",
+    method: str | None = None,
     init: Start | None = None,
     unit_sum: bool = False,
     seed: int = 0,
@@ -32,14 +38,20 @@ def nmf(
 
     The chapter "Non-negative matrix factorisation" derives the method.
 
+    `nmf(V, rank)` runs until it has converged, by the fast method. If you set the length of the run
+    with `max_iter` or `tol`, as the chapter and the assignment do, it makes Lee and Seung's plain
+    updates. `method` overrides either choice.
+
     Args:
         V: Non-negative data, (pixels, images), in any units.
         rank: The number of bases, at most the shorter side of V.
-        max_iter: The most iterations to make. Each updates B, then W from the new B.
-        tol: Stop when an iteration changes the objective by no more than this. That can happen
-            on a plateau, so by default the fit stops only once half of its run has gained nothing.
+        max_iter: The most iterations to make. Each updates B, and then W from the new B. With `tol`
+            alone, it is 500.
+        tol: Stop when one iteration changes the objective by no more than this, as the assignment
+            does. Without it, the fit stops when the second half of its run has gained very little.
         method: "multiplicative" makes Lee and Seung's updates. "fast" starts from a rough
-            least-squares fit and gives those updates momentum; on faces it converges in 50.
+            least-squares fit and gives those updates momentum. On faces, 50 of its iterations
+            do better than 1,000 plain ones.
         init: A pair (B, W) to start from, in place of `random_start`. Zeros in it are raised
             to a tiny positive value.
         unit_sum: Rescale W's columns to sum to 1 after each iteration. The objective may then rise,
@@ -55,37 +67,97 @@ def nmf(
     >>> fit.converged, np.allclose(fit.B @ fit.W, V)
     (True, True)
     """
+    if method is None:
+        method = "fast" if max_iter is None and tol is None else "multiplicative"
     check_choice(method, "method", ("multiplicative", "fast"))
     check_amount(alpha, "alpha")
     check_amount(beta, "beta")
     problem = Problem(V, rank, init, seed)
-    V, B, W, unit, W_unit = problem.V, problem.B, problem.W, problem.unit, problem.W_unit
-    problem.lit_images |= unit_sum
-    # The solver's methods are those of equations.py, tuned for speed.
-    Solver = Extrapolated if method == "fast" and not unit_sum else Multiplicative
-    solver = Solver(V, alpha / W_unit, beta * W_unit / unit)
-    rule = StoppingRule(tol, unit * solver.total, V.dtype)
+    # The penalties and the objective change with the units of the factors.
+    divergence = Divergence(
+        problem.V, alpha / problem.W_unit, beta / problem.B_unit, unit=problem.V_unit
+    )
+    rounding = ROUNDING[problem.V.dtype.name] * problem.V_unit * divergence.V_sum
+    rule = StoppingRule(max_iter, tol, rounding)
+    if unit_sum:
+        problem.black_images[:] = False  # Even their weights must sum to 1.
 
-    with Iterations("NMF", max_iter, callback, problem.in_given_units) as run:
-        run.record(unit * solver.objective(W, B), B, W)
-        for iteration in run:
-            if method == "fast" and iteration == 1:
-                B, W = least_squares_start(solver, W, B)
-            B = solver.update_bases(W, B)
-            W = solver.update_weights(W, B)
-            if unit_sum:
-                W = W / (W_unit * W.sum(axis=0))
-            run.record(unit * solver.objective(W, B), B, W)
-            if rule.stops(run.history):
-                break
-    converged = run.conclude(rule.has_converged(run.history), tol)
-    return Factorisation(*problem.in_given_units(B, W), np.array(run.history), converged)
+    B, W = problem.B, problem.W
+    with Iterations("NMF", rule.max_iter, callback, problem.in_given_units) as run:
+        run.record(divergence.objective(B, W), B, W)
+        if method == "fast" and rule.max_iter > 0:
+            B, W = least_squares_start(divergence, B, W)
+        if unit_sum:
+            B, W = _multiplicative(divergence, B, W, run, rule, column_sum=1 / problem.W_unit)
+        elif method == "fast":
+            B, W = _with_momentum(divergence, B, W, run, rule)
+        else:
+            B, W = _multiplicative(divergence, B, W, run, rule)
+
+    converged = rule.has_converged(run.objectives)
+    run.warn_unless(converged, tol, ADVICE[method])
+    B, W = problem.in_given_units(B, W)
+    return Factorisation(B, W, run.history(), converged, beta=beta)
+
+
+def _multiplicative(
+    divergence: Divergence,
+    B: Array,
+    W: Array,
+    run: Iterations,
+    rule: StoppingRule,
+    column_sum: float | None = None,
+) -> tuple[Array, Array]:
+    """Lee and Seung's updates, as in `update_bases` and `update_weights`."""
+    bases_multiplier = divergence.bases_multiplier(B, W)
+    for _ in run:
+        B = divergence.multiply(B, bases_multiplier)
+        W = divergence.multiply(W, divergence.weights_multiplier(B, W))
+        if column_sum is not None:
+            W = column_sum * W / W.sum(axis=0)
+        objective, bases_multiplier = divergence.objective_and_bases_multiplier(B, W)
+        run.record(objective, B, W)
+        if rule.should_stop(run.objectives):
+            break
+    return B, W
+
+
+def _with_momentum(
+    divergence: Divergence, B: Array, W: Array, run: Iterations, rule: StoppingRule
+) -> tuple[Array, Array]:
+    """The same updates, each begun a little ahead of the last (Hien, Leplat and Gillis).
+
+    A step that goes uphill is made again with no momentum, so the objective never rises.
+    """
+
+    def step(momentum: float) -> tuple[Array, Array, float]:
+        # Only entries that have grown are carried further, so that all stay positive.
+        B_ahead = B + momentum * np.maximum(B - previous_B, 0)
+        W_ahead = W + momentum * np.maximum(W - previous_W, 0)
+        new_B = divergence.multiply(B_ahead, divergence.bases_multiplier(B_ahead, W))
+        new_W = divergence.multiply(W_ahead, divergence.weights_multiplier(new_B, W_ahead))
+        return new_B, new_W, divergence.objective(new_B, new_W)
+
+    previous_B, previous_W = B, W
+    good_steps = 0  # in a row
+    for _ in run:
+        new_B, new_W, objective = step(momentum=good_steps / (good_steps + 3))
+        if good_steps > 0 and objective > run.objectives[-1]:
+            good_steps = 0
+            new_B, new_W, objective = step(momentum=0)
+        good_steps += 1
+        previous_B, previous_W = B, W
+        B, W = new_B, new_W
+        run.record(objective, B, W)
+        if rule.should_stop(run.objectives):
+            break
+    return B, W
 
 
 def nmf_sparse(
     V: ArrayLike,
     rank: int,
-    max_iter: int = 500,
+    max_iter: int | None = None,
     tol: float | None = None,
     alpha: float = 1.0,
     beta: float | None = None,
@@ -93,6 +165,8 @@ def nmf_sparse(
     unit_sum: bool = False,
     seed: int = 0,
     callback: Callback | None = None,
+    *,
+    method: str | None = None,
 ) -> Factorisation:
     """Minimise D + α ΣB + β ΣW, as in the chapter "Sparse NMF".
 
@@ -107,33 +181,6 @@ def nmf_sparse(
     if beta is None:
         check_count(rank, "rank")
         beta = GENTLE_PENALTY * float(as_data(V).sum(dtype=np.float64)) / rank
-    options = "multiplicative", init, unit_sum, seed, callback
-    return nmf(V, rank, max_iter, tol, *options, alpha=alpha, beta=beta)
-
-
-def encode(V: ArrayLike, B: ArrayLike, max_iter: int = 100) -> Array:
-    """The weights, (rank, images), that best rebuild new images from fixed bases.
-
-    Each column gets `max_iter` updates from equal weights, whatever the other columns hold.
-
-    >>> encode([[2.0], [6.0]], B=[[1.0, 0.0], [0.0, 2.0]]).round(6).tolist()
-    [[2.0], [3.0]]
-    """
-    V = as_data(V)
-    B = as_non_negative(B, "B", ("pixels", "rank"))
-    check_count(max_iter, "max_iter")
-    if len(B) != len(V):
-        raise ValueError(f"B has {len(B)} pixels (rows), but V has {len(V)}.")
-    W = np.zeros((B.shape[1], V.shape[1]), V.dtype)
-    # Pixels that no basis covers say nothing about the weights.
-    covered, used = B.any(axis=1), B.any(axis=0)
-    V, B = V[covered], B[np.ix_(covered, used)]
-    if not V.any():
-        return W
-    solver = Multiplicative(positive(unit_peaks(V.T).T, V.dtype))
-    peaked, weights = positive(unit_peaks(B.T).T, V.dtype), np.ones_like(W[used])
-    with Iterations("NMF weights", max_iter) as run:
-        for _ in run:
-            weights = solver.update_weights_alone(weights, peaked)
-    W[used] = weights * V.max(axis=0) / B.max(axis=0)[:, None]
-    return W
+    return nmf(
+        V, rank, max_iter, tol, method, init, unit_sum, seed, callback, alpha=alpha, beta=beta
+    )

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, unit_rows
+from facelab._checks import Array, as_floats
+from facelab._history import History
+from facelab._scaling import unit_rows
+from facelab.nmf._problem import SMALLEST_LIVE_SHARE, shares
+from facelab.nmf.encoding import as_data_and_bases, encode, least_squares_weights
 
 Callback = Callable[[int, Array, Array], object]
-
-# A basis that supplies less of the reconstruction than this is dead.
-SMALLEST_LIVE_SHARE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -20,15 +22,19 @@ class Factorisation:
     Attributes:
         B: The bases, (pixels, rank).
         W: The weights, (rank, images).
-        history: The objective at the start and after each iteration, in float64.
-        converged: Whether the second half of the run lowered the objective by under 2%, which
-            typically leaves it a few per cent from a minimum. With `tol`, whether that was met.
+        history: The objective at the start and after each iteration.
+        converged: Whether the second half of the run lowered the objective by under 2%. With
+            `tol`, whether that was met.
+        loss: "kl" for the KL divergence, or "squared" for the squared error of `nmf_hoyer`.
+        beta: The penalty on W.
     """
 
     B: Array
     W: Array
-    history: Array
+    history: History
     converged: bool
+    loss: str = "kl"
+    beta: float = 0.0
 
     @property
     def n_iter(self) -> int:
@@ -38,13 +44,23 @@ class Factorisation:
     @property
     def shares(self) -> Array:
         """The fraction of the reconstruction's total brightness that each basis supplies."""
-        brightness = self.B.sum(axis=0, dtype=np.float64) * self.W.sum(axis=1, dtype=np.float64)
-        return brightness / (brightness.sum() or 1.0)
+        return shares(self.B, self.W)
 
     @property
     def alive(self) -> Array:
         """For each basis, whether it supplies at least a millionth of the reconstruction."""
         return self.shares >= SMALLEST_LIVE_SHARE
+
+    def transform(self, V: ArrayLike) -> Array:
+        """The weights, (rank, images), of new images, (pixels, images), in the fitted V's units.
+
+        They minimise this fit's own loss and penalty. A dead basis gets no weight. Constraints on
+        W as a whole, which are `unit_sum` and `sparseness_W`, are not applied to new images.
+        """
+        V, live_bases = as_data_and_bases(V, np.where(self.alive, self.B, 0))
+        if self.loss == "squared":
+            return least_squares_weights(V, live_bases)
+        return encode(V, live_bases, beta=self.beta)
 
     def __repr__(self) -> str:
         ending = "converged" if self.converged else "not converged"
@@ -62,7 +78,8 @@ def match_bases(B: Array, other: Array) -> tuple[Array, Array]:
     """
     from scipy.optimize import linear_sum_assignment
 
-    B, other = as_floats(B, "B", ("pixels", "rank")), as_floats(other, "other", ("pixels", "rank"))
+    B = as_floats(B, "B", ("pixels", "rank"))
+    other = as_floats(other, "other", ("pixels", "rank"))
     if B.shape != other.shape:
         raise ValueError(f"Both sets of bases need one shape, not {B.shape} and {other.shape}.")
     cosines = unit_rows(B.T) @ unit_rows(other.T).T

@@ -10,6 +10,7 @@ from PIL import Image
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY_BLUE, BLACK = COLOURS
 DASHES = ("-", "--", "-.", ":", (0, (6, 1)), (0, (3, 1, 1, 1, 1, 1)), (0, (1, 2)))
 WIDTH = 7.5  # inches: the width of the book's text
 DPI = 128
@@ -41,7 +42,9 @@ def figure_and_axes(
     ax: Axes | None, height: float = 3.2, width: float = WIDTH
 ) -> tuple[Figure, Axes]:
     """The given axes with their figure, or else new ones."""
-    return panels(height=height, width=width) if ax is None else (ax.figure.figure, ax)
+    if ax is None:
+        return panels(height=height, width=width)
+    return ax.figure.figure, ax  # The axes may belong to a subfigure.
 
 
 def rasterise(figure: Figure) -> Image.Image:

@@ -26,7 +26,8 @@ def curves(
     """One named line for each series. If `x` is None, each is drawn against 0, 1, 2, …"""
     figure, ax = figure_and_axes(ax)
     for (name, y), dashes in zip(series.items(), cycle(DASHES)):
-        ax.plot(*([y] if x is None else [x, y]), linestyle=dashes, marker=marker, label=name)
+        across = np.arange(np.shape(y)[0]) if x is None else x
+        ax.plot(across, y, linestyle=dashes, marker=marker, label=name)
     finish(ax, xlabel, ylabel, legend=len(series) > 1, **settings)
     return figure
 
@@ -39,8 +40,12 @@ def convergence(
     **settings: Any,
 ) -> Figure:
     """Objectives by iteration, on a log scale, without the start, which dwarfs the rest."""
-    shown = {name: np.r_[np.nan, np.asarray(history)[1:]] for name, history in histories.items()}
-    return curves(None, shown, "Iteration", ylabel, ax=ax, **{"yscale": "log", **settings})
+    shown = {}
+    for name, history in histories.items():
+        shown[name] = np.array(history, dtype=float)
+        shown[name][0] = np.nan
+    settings.setdefault("yscale", "log")
+    return curves(None, shown, "Iteration", ylabel, ax=ax, **settings)
 
 
 def bars(
@@ -72,7 +77,8 @@ def histograms(
     flat = [np.ravel(sample) for sample in samples.values()]
     edges = np.histogram_bin_edges(np.concatenate(flat), bins)
     for name, sample, dashes in zip(samples, flat, cycle(DASHES)):
-        density = np.histogram(sample, edges)[0] / (len(sample) * np.diff(edges))
+        counts, _ = np.histogram(sample, edges)
+        density = counts / (len(sample) * np.diff(edges))
         ax.stairs(density, edges, label=name, linestyle=dashes, linewidth=1.5)
     finish(ax, xlabel, "Density", legend=len(samples) > 1, **settings)
     return figure

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from io import BytesIO
-from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from matplotlib.figure import Figure
 
 from facelab._checks import check_choice
-from facelab._printing import printable
+from facelab._messages import in_columns, ipython_shell, printable
 from facelab.plots.canvas import rasterise
 
 CSS_PIXELS_PER_INCH = 100
@@ -22,8 +22,8 @@ FRAME_QUALITY = 75  # of WebP, in explorers and movies
 FileName = str | Path | None
 
 
-def show(figure: Figure, alt: str, save: FileName = None) -> None:
-    """Display a figure. `alt` describes it for readers who cannot see it.
+def show(figure: Figure, alt: str = "", save: FileName = None) -> None:
+    """Display a figure. On a page, give `alt`, which describes it for readers who cannot see it.
 
     `save` names a file to write it to as well: .png, .pdf, .svg or .html.
     """
@@ -33,12 +33,13 @@ def show(figure: Figure, alt: str, save: FileName = None) -> None:
 
 def diagram(name: str, save: FileName = None) -> None:
     """Display one of the course's diagrams, such as "nmf". `save` names an .svg or .html file."""
-    drawings = {path.name[:-4]: path for path in files(__package__).joinpath("diagrams").iterdir()}
+    folder = files(__package__).joinpath("diagrams")
+    drawings = {path.name.removesuffix(".svg"): path for path in folder.iterdir()}
     check_choice(name, "name", sorted(drawings))
     svg = drawings[name].read_bytes()
     root = ElementTree.fromstring(svg)
-    alt, width = " ".join(root.findtext("{*}desc", "").split()), int(root.attrib["width"])
-    html = image_tag(svg, alt, width, kind="svg+xml")
+    alt = " ".join(root.findtext("{*}desc", "").split())
+    html = image_tag(svg, alt, int(root.attrib["width"]), kind="svg+xml")
     publish(html, alt, save, {".svg": lambda path: path.write_bytes(svg)})
 
 
@@ -47,36 +48,53 @@ def table(
 ) -> None:
     """Display a table. Floats get four significant figures; format them yourself for others.
 
-    `save` names a file to write it to as well: .csv, which keeps every digit, or .html.
+    Args:
+        header: The columns' names.
+        rows: A list of cells for each row, or a matrix, or a pandas DataFrame.
+        save: A file to write it to as well: .csv, which keeps every digit, or .html.
     """
-    cells = [list(row) for row in (header, *rows)]
+    cells = _as_cells(header, rows)
 
     def write_csv(path: Path) -> None:
         # Without a byte order mark, Excel garbles Greek letters.
         with path.open("w", newline="", encoding="utf-8-sig") as file:
             csv.writer(file).writerows(cells)
 
-    lines = [[_cell_text(cell) for cell in row] for row in cells]
-    widths = [max(map(len, column)) for column in zip_longest(*lines, fillvalue="")]
-    text = "\n".join(" | ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    head = "".join(f'<th scope="col">{escape(cell)}</th>' for cell in lines[0])
-    data = ("".join(f"<td>{escape(cell)}</td>" for cell in line) for line in lines[1:])
-    body = "".join(f"<tr>{row}</tr>" for row in data)
+    texts = [[_cell_text(cell) for cell in row] for row in cells]
+    head = "".join(f'<th scope="col">{escape(text)}</th>' for text in texts[0])
+    body = ""
+    for row in texts[1:]:
+        body += "<tr>" + "".join(f"<td>{escape(text)}</td>" for text in row) + "</tr>"
     html = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
     html = f'<div class="facelab-table mathjax_ignore">{html}</div>'
-    publish(html, text, save, {".csv": write_csv})
+    publish(html, in_columns(texts, gap=" | "), save, {".csv": write_csv})
 
 
-def _cell_text(cell: object) -> str:
-    number = cell.item() if getattr(cell, "ndim", None) == 0 and hasattr(cell, "item") else cell
-    if isinstance(number, float):
-        return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:.4g}"
-    return str(cell)
+def _as_cells(header: Sequence[object], rows: Any) -> list[list[object]]:
+    if hasattr(rows, "itertuples"):  # Looping over a DataFrame would give its columns' names.
+        rows = rows.itertuples(index=False)
+    cells = []
+    for row in header, *rows:
+        if isinstance(row, str) or not isinstance(row, Iterable):
+            raise TypeError(
+                f"The header and each row must be a list of cells, not {row!r}. "
+                "For a dict of names and values, pass its items()."
+            )
+        cells.append(list(row))
+    return cells
+
+
+def _cell_text(cell: Any) -> str:
+    is_numpy_number = getattr(cell, "ndim", None) == 0 and hasattr(cell, "item")
+    number = cell.item() if is_numpy_number else cell
+    if not isinstance(number, float):
+        return str(cell)
+    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e9 else f"{number:.4g}"
 
 
 def in_notebook() -> bool:
     """Whether HTML can be shown, which it cannot in a script or at IPython's terminal prompt."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell = ipython_shell()
     return shell is not None and "text/html" in shell.display_formatter.active_types
 
 
@@ -95,9 +113,11 @@ def publish(
 
         display({"text/html": html, "text/plain": text}, raw=True)
         return
-    print(printable(text), flush=True)
+    if text:
+        print(printable(text), flush=True)
     if save is None:
-        print(f'To get this as a file, add save="name{next(iter(writers))}".', file=sys.stderr)
+        usual_suffix = next(iter(writers))
+        print(f'To get this as a file, add save="name{usual_suffix}".', file=sys.stderr)
 
 
 def to_webp(figure: Figure, quality: int) -> bytes:
@@ -111,7 +131,9 @@ def page_width(figure: Figure) -> int:
 
 
 def image_tag(data: bytes, alt: str, width: int, hidden: bool = False, kind: str = "webp") -> str:
+    source = f"data:image/{kind};base64,{b64encode(data).decode()}"
+    visibility = " hidden" if hidden else ""
     return (
-        f'<img src="data:image/{kind};base64,{b64encode(data).decode()}" alt="{escape(alt)}" '
-        f'width="{width}" style="max-width:100%;height:auto"{" hidden" * hidden}>'
+        f'<img src="{source}" alt="{escape(alt)}" width="{width}" '
+        f'style="max-width:100%;height:auto"{visibility}>'
     )

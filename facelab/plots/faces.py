@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 from facelab._checks import Array, check_count
 from facelab.data.faces import Faces
 from facelab.pca import PCAResult
-from facelab.plots.canvas import COLOURS, panels
+from facelab.plots.canvas import BLUE, ORANGE, VERMILION, panels
 from facelab.plots.charts import finish
 from facelab.plots.images import image_rows, montage, screen
 
@@ -25,7 +25,7 @@ def as_numbers(image: Array, top: int, left: int, side: int = 6) -> Figure:
     screen(whole, image, "A picture")
     screen(close, square, "is a table").set_interpolation("nearest")
     corner = left - 0.5, top - 0.5
-    whole.add_patch(Rectangle(corner, side, side, fill=False, color=COLOURS[4], linewidth=1.5))
+    whole.add_patch(Rectangle(corner, side, side, fill=False, color=ORANGE, linewidth=1.5))
     for (row, column), value in np.ndenumerate(square):
         ink = "white" if value < 0.5 else "black"
         close.text(column, row, f"{value:.2f}", ha="center", va="center", color=ink, fontsize=7.5)
@@ -51,50 +51,43 @@ def cast(faces: Faces, person: object) -> Figure:
 def projection(points: Array, degrees: float) -> Figure:
     """Points, (n, 2), dropped onto a line through their mean, and the variance at each angle."""
     mean = points.mean(axis=0)
-    angles = np.r_[degrees % 180, np.arange(181)]
-    directions = np.stack([np.cos(np.radians(angles)), np.sin(np.radians(angles))])
-    positions = (points - mean) @ directions
-    kept = positions.var(axis=0, ddof=1)
-    lost = points.var(axis=0, ddof=1).sum() - kept
-    feet = mean + np.outer(positions[:, 0], directions[:, 0])
+    total_variance = points.var(axis=0, ddof=1).sum()
+
+    def variance_along(degrees: float) -> float:
+        return np.var((points - mean) @ _direction(degrees), ddof=1)
 
     figure, (left, right) = panels(1, 2, width_ratios=(1, 1.3))
+    direction = _direction(degrees)
+    feet = mean + np.outer((points - mean) @ direction, direction)
     drops = list(np.stack([points, feet], axis=1))
-    left.add_collection(LineCollection(drops, color=COLOURS[1], linewidth=0.6))
-    left.axline(tuple(mean), tuple(mean + directions[:, 0]), color=COLOURS[0])
+    left.add_collection(LineCollection(drops, color=VERMILION, linewidth=0.6))
+    left.axline(tuple(mean), tuple(mean + direction), color=BLUE)
     left.plot(*points.T, "k.", markersize=3)
     finish(left, "First pixel", "Second pixel", xlim=(0, 1), ylim=(0, 1), aspect=1)
-    for values, name, dashes in (kept, "kept, along the line", "-"), (lost, "lost, across", "--"):
-        right.plot(angles[1:], values[1:], dashes, label=name)
-    right.plot([angles[0]] * 2, [kept[0], lost[0]], "ko")
+
+    angles = np.arange(181)
+    kept = np.array([variance_along(angle) for angle in angles.tolist()])
+    right.plot(angles, kept, "-", label="kept, along the line")
+    right.plot(angles, total_variance - kept, "--", label="lost, across")
+    kept_now = variance_along(degrees)
+    right.plot([degrees % 180] * 2, [kept_now, total_variance - kept_now], "ko")
     right.set(xticks=range(0, 181, 45), ylim=(0, 1.3 * kept.max()))
     finish(right, "Angle of the line (degrees)", "Variance")
     right.legend(fontsize=9, ncols=2, loc="upper center", frameon=False, columnspacing=1)
     return figure
 
 
-def walks(fit: PCAResult, shape: tuple[int, int], which: Sequence[int]) -> Figure:
-    """The mean face, moved up to three standard deviations along some eigenfaces (1 is first)."""
-    steps = np.arange(-3, 4)
-    rows = {}
-    for k in which:
-        _check_place(k, fit)
-        stride = np.sqrt(fit.variances[k - 1]) * fit.components[k - 1]
-        rows[f"Eigenface {k}"] = (fit.mean + np.outer(steps, stride)).reshape(-1, *shape)
-    return image_rows(rows, labels=[f"{s:+d}".replace("-", "−") if s else "mean" for s in steps])
+def _direction(degrees: float) -> Array:
+    return np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
 
 
 def rebuilt(fit: PCAResult, images: Array, m: int, labels: Sequence[str] | None = None) -> Figure:
     """Images, (n, height, width), above what the first `m` eigenfaces make of them."""
-    _check_place(m, fit)
-    P = fit.components[:m].T
-    copies = fit.mean + (images.reshape(len(images), -1) - fit.mean) @ P @ P.T
+    check_count(m, "An eigenface's number")
+    if m > len(fit.variances):
+        raise ValueError(f"There are only {len(fit.variances)} eigenfaces, not {m}.")
+    coefficients = fit.transform(images.reshape(len(images), -1))
+    copies = fit.mean + coefficients[:, :m] @ fit.components[:m]
     title = f"{m} of {len(fit.variances)}: {fit.explained[:m].sum():.0%} of the training variance"
     rows = {"Original": images, "Rebuilt": copies.reshape(images.shape)}
     return image_rows(rows, labels=labels, title=title)
-
-
-def _check_place(k: int, fit: PCAResult) -> None:
-    check_count(k, "An eigenface's number")
-    if k > len(fit.variances):
-        raise ValueError(f"There are only {len(fit.variances)} eigenfaces, not {k}.")

@@ -9,9 +9,10 @@ from IPython.display import Audio
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from facelab._checks import Array, as_floats, unit_peaks
+from facelab._checks import Array, as_floats
+from facelab._scaling import unit_peaks
 from facelab.ica import InfomaxResult, logistic
-from facelab.plots.canvas import COLOURS, DASHES, figure_and_axes, panels
+from facelab.plots.canvas import COLOURS, DASHES, VERMILION, figure_and_axes, panels
 from facelab.plots.charts import curves, finish
 from facelab.plots.display import FileName, publish
 
@@ -58,22 +59,11 @@ def cloud(
         raise ValueError(f"A cloud shows 2 signals (rows), not {len(U)}.")
     figure, ax = figure_and_axes(ax, 3, 3)
     ax.plot(*U, ".", markersize=3, markeredgewidth=0, alpha=0.6)
-    for column, dashes in zip([] if directions is None else directions.T, DASHES, strict=False):
-        ax.axline((0, 0), tuple(column), color=COLOURS[1], linestyle=dashes, linewidth=1.1)
+    if directions is not None:
+        for column, dashes in zip(directions.T, DASHES, strict=False):
+            ax.axline((0, 0), tuple(column), color=VERMILION, linestyle=dashes, linewidth=1.1)
     span = -limit, limit
     finish(ax, f"{letter}₁", f"{letter}₂", xlim=span, ylim=span, aspect=1, title=title)
-    return figure
-
-
-def turning(
-    U: Array, directions: Array, degrees: float, angles: Array, measures: Mapping[str, Array]
-) -> Figure:
-    """A turned cloud, beside measures of it at all `angles` with the present one marked."""
-    figure, axes = panels(1, 1 + len(measures), height=2.8)
-    cloud(U, "u", 9, directions, f"Correlation {abs(np.corrcoef(U)[0, 1]):.3f}", axes[0])
-    for ax, (name, values) in zip(axes[1:], measures.items(), strict=True):
-        curves(angles, {name: values}, "Turn (degrees)", name, ax=ax, xticks=[0, 45, 90])
-        ax.axvline(degrees, color=COLOURS[1])
     return figure
 
 
@@ -83,7 +73,7 @@ def squashing(x: Array, gains: Sequence[float]) -> Figure:
     grid = np.linspace(-5, 5, 201)
     for (top, bottom), w in zip(axes.T, gains, strict=True):
         top.hist(x, grid[::5], density=True, color="0.75")
-        top.plot(grid, w * logistic(w * grid) * logistic(-w * grid), color=COLOURS[1])
+        top.plot(grid, w * logistic(w * grid) * logistic(-w * grid), color=VERMILION)
         finish(top, "Input x", "", title=f"w = {w:g}")
         bottom.hist(logistic(w * x), np.linspace(0, 1, 26), density=True)
         finish(bottom, "Output y", "")
@@ -103,16 +93,17 @@ def outputs(U: Array, directions: Array, title: str) -> Figure:
 
 def progress(fit: InfomaxResult, best: float) -> Figure:
     """Each sweep's shortfall from the `best` log-likelihood, its change, and its angle."""
-    history, sweeps = fit.history, np.arange(1, fit.n_iter + 1)
+    history = fit.history
+    sweeps = np.arange(1, fit.n_iter + 1)
     figure, (left, middle, right) = panels(1, 3, height=2.5)
     log_curve = partial(curves, sweeps, xlabel="Sweep", yscale="log")
-    shortfall = best - history.log_likelihood
-    log_curve({"": shortfall}, ylabel="Shortfall (nats)", ax=left, ylim=(1e-7, 1))
-    log_curve({"": history.change}, ylabel="Change", ax=middle, ylim=(1e-9, 10))
+    log_curve({"": best - history[1:]}, ylabel="Shortfall (nats)", ax=left, ylim=(1e-7, 1))
+    log_curve({"": history.change[1:]}, ylabel="Change", ax=middle, ylim=(1e-9, 10))
     # The first sweep has no earlier step to make an angle with.
-    right.plot(sweeps[1:], history.angle[1:], ".")
+    right.plot(sweeps[1:], history.angle[2:], ".")
     finish(right, "Sweep", "Angle (degrees)", ylim=(0, 180), yticks=range(0, 181, 60))
-    for sweep in sweeps[:-1][np.diff(history.rate) != 0]:
+    is_last_at_its_rate = np.diff(history.rate[1:]) != 0
+    for sweep in sweeps[:-1][is_last_at_its_rate]:
         for ax in figure.axes:
             ax.axvline(sweep + 0.5, color="0.4", linestyle=":")
     return figure

@@ -7,8 +7,7 @@ from matplotlib.figure import Figure
 
 from facelab._checks import Array
 from facelab.ica import cores
-from facelab.ica import levelled as levelled  # Students' copies of chapter 3 import it here.
-from facelab.plots.canvas import COLOURS, panels
+from facelab.plots.canvas import BLUE, VERMILION, panels
 from facelab.plots.charts import finish
 from facelab.plots.images import montage, screen
 
@@ -49,8 +48,9 @@ def code_bars(face: Array, codes: Mapping[str, Array], basis: Array, limit: floa
     figure, (left, *middle, right) = panels(1, len(widths), height=2.2, width_ratios=widths)
     montage(face[None], scale="photo", title="Probe", ax=left)
     for ax, (name, code) in zip(middle, codes.items(), strict=True):
-        largest = np.arange(len(code)) == np.abs(code).argmax()
-        ax.bar(np.arange(1, len(code) + 1), code, 0.9, color=np.where(largest, *COLOURS[1::-1]))
+        colours = [BLUE] * len(code)
+        colours[np.abs(code).argmax()] = VERMILION
+        ax.bar(np.arange(1, len(code) + 1), code, 0.9, color=colours)
         finish(ax, "Component", "", title=name, ylim=(-0.65 * limit, limit))
     middle[0].set_ylabel("Standard deviations")
     montage(basis[None], title="Top basis", ax=right)

@@ -10,12 +10,18 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_choice, check_count, unit_peaks
-from facelab.plots.canvas import COLOURS, WIDTH, figure_and_axes
+from facelab._checks import Array, as_floats, check_choice, check_count
+from facelab._scaling import largest_magnitude, unit_peaks
+from facelab.plots.canvas import VERMILION, WIDTH, figure_and_axes
 
 STACK = ("images", "height", "width")
 LARGEST_TILE = 1.5  # inches
 SMALLEST_TILE = 24  # pixels
+TITLE_HEIGHT = 0.27  # inches
+LABEL_HEIGHT = 0.25
+BORDER = 0.1
+DEAD_GREY = 0.92
+TINTED_GUTTER = "#b9d7ee"
 
 
 def montage(
@@ -44,34 +50,39 @@ def montage(
     """
     check_count(columns, "columns")
     tiles = grey_levels(as_floats(images, "images", STACK), scale)
-    # Tiny tiles are enlarged, and parted by a tint that no pixel of theirs could be taken for.
-    zoom = math.ceil(SMALLEST_TILE / tiles.shape[2])
-    tiles, gutter = tiles.repeat(zoom, 1).repeat(zoom, 2), "white" if zoom == 1 else "#b9d7ee"
-    count, height, width = tiles.shape
-    crossed = np.zeros(count, bool) if dead is None else np.asarray(dead, bool)
-    for name, values in ("dead", crossed), ("labels", labels):
+    count = len(tiles)
+    is_dead = np.zeros(count, bool) if dead is None else np.asarray(dead, bool)
+    for name, values in ("dead", is_dead), ("labels", labels):
         if values is not None and len(values) != count:
             raise ValueError(f"There are {count} images, but {name} has {len(values)} entries.")
-    tiles[crossed] = 0.92
+    # Tiny tiles are enlarged, and parted by a tint that no pixel of theirs could be taken for.
+    zoom = math.ceil(SMALLEST_TILE / tiles.shape[2])
+    tiles = tiles.repeat(zoom, axis=1).repeat(zoom, axis=2)
+    gutter = "white" if zoom == 1 else TINTED_GUTTER
+    tiles[is_dead] = DEAD_GREY
 
+    _, height, width = tiles.shape
     columns = min(columns, count)
     tile_inches = min(WIDTH / columns, LARGEST_TILE)
     gap = max(2, round(0.04 * width))
     below = gap if labels is None else round(0.24 / tile_inches * width) + 1
     sheet, corners = tile(tiles, columns, gap, below)
-    inches = tile_inches * columns
-    tall = (inches - 0.1) * sheet.shape[0] / sheet.shape[1] + 0.1 + 0.27 * bool(title)
-    figure, ax = figure_and_axes(ax, tall, inches)
+    figure_width = tile_inches * columns
+    figure_height = (figure_width - BORDER) * sheet.shape[0] / sheet.shape[1] + BORDER
+    if title:
+        figure_height += TITLE_HEIGHT
+    figure, ax = figure_and_axes(ax, figure_height, figure_width)
 
     ax.imshow(sheet, cmap=colormaps["gray"].with_extremes(bad=gutter), vmin=0, vmax=1)
     ax.set(xticks=[], yticks=[], frame_on=False, autoscale_on=False)
     if title:
         ax.set_title(title, fontsize=11)
-    x, y = (corners[crossed] + np.array([(width - 1) / 2, (height - 1) / 2])).T
-    ax.plot(x, y, "x", color=COLOURS[1], markersize=9, markeredgewidth=1.5)
-    for (left, top), label in zip(corners, [] if labels is None else labels, strict=False):
-        place = left + (width - 1) / 2, top + height - 0.5 + 0.15 * below
-        ax.text(*place, str(label), ha="center", va="top", fontsize=9, parse_math=False)
+    centres = corners + np.array([width - 1, height - 1]) / 2
+    ax.plot(*centres[is_dead].T, "x", color=VERMILION, markersize=9, markeredgewidth=1.5)
+    if labels is not None:
+        for (x, y), label in zip(centres, labels, strict=True):
+            under_tile = y + height / 2 + 0.15 * below
+            ax.text(x, under_tile, str(label), ha="center", va="top", fontsize=9, parse_math=False)
     return figure
 
 
@@ -90,22 +101,31 @@ def image_rows(
     columns, height, width = stacks[0].shape
     # Rows are scaled apart, so that a signed row does not turn the others' zero grey.
     if scale == "each":
-        stacks, scale = [grey_levels(stack, scale) for stack in stacks], "photo"
-    margin = 0.2 + 0.08 * max(len(line) for name in rows for line in name.split("\n"))
+        stacks = [grey_levels(stack, "each") for stack in stacks]
+        scale = "photo"
+    longest_line = max(len(line) for name in rows for line in name.split("\n"))
+    margin = 0.2 + 0.08 * longest_line
     tile_inches = min((WIDTH - margin) / columns, LARGEST_TILE)
-    tall = len(rows) * tile_inches * height / width + 0.1 + 0.27 * bool(title)
-    tall += 0.25 * (labels is not None)
-    figure, ax = figure_and_axes(ax, tall, margin + tile_inches * columns)
+    figure_height = len(rows) * tile_inches * height / width + BORDER
+    if title:
+        figure_height += TITLE_HEIGHT
+    if labels is not None:
+        figure_height += LABEL_HEIGHT
+    figure, ax = figure_and_axes(ax, figure_height, margin + tile_inches * columns)
     montage(np.concatenate(stacks), columns, scale=scale, title=title, ax=ax)
     left, right, bottom, top = ax.images[-1].get_extent()
-    centres = np.linspace(top, bottom, 2 * len(rows) + 1)[1::2]
-    ax.set_yticks(centres, list(rows), parse_math=False)
+    ax.set_yticks(midpoints(top, bottom, len(rows)), list(rows), parse_math=False)
     if labels is not None:
-        centres = np.linspace(left, right, 2 * columns + 1)[1::2]
+        centres = midpoints(left, right, columns)
         ax.set_xticks(centres, [str(label) for label in labels], fontsize=9, parse_math=False)
     ax.tick_params(length=0)
     ax.set_anchor("W")
     return figure
+
+
+def midpoints(start: float, stop: float, count: int) -> Array:
+    """The middle of each of `count` equal parts of a range."""
+    return start + (stop - start) * (np.arange(count) + 0.5) / count
 
 
 def screen(ax: Axes, frame: Array, title: str = "", limit: float | None = None) -> AxesImage:
@@ -122,8 +142,15 @@ def grey_levels(images: Array, scale: str) -> Array:
     check_choice(scale, "scale", ("each", "shared", "photo"))
     if scale == "photo":
         return np.clip(images, 0, 1)
-    levels = unit_peaks(images) if scale == "each" else unit_peaks(images[None])[0]
-    return (levels + 1) / 2 if images.min() < 0 else levels
+    shared_peak = largest_magnitude(images) or 1
+    levels = unit_peaks(images) if scale == "each" else images / shared_peak
+    is_signed = images.min() < 0
+    return (levels + 1) / 2 if is_signed else levels
+
+
+def sheet_of(tiles: Array, columns: int, gap: int, below: int) -> Array:
+    sheet, _ = tile(tiles, columns, gap, below)
+    return sheet
 
 
 def tile(tiles: Array, columns: int, gap: int = 1, below: int = 1) -> tuple[Array, Array]:

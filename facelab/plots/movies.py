@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 from scipy.ndimage import zoom
 
-from facelab._checks import Array, as_floats, check_count, unit_peaks
-from facelab.plots.canvas import COLOURS, WIDTH, panels, snapshot
-from facelab.plots.images import screen, tile
+from facelab._checks import Array, as_floats, check_count
+from facelab._scaling import unit_peaks
+from facelab.plots.canvas import ORANGE, WIDTH, panels, snapshot
+from facelab.plots.images import screen, sheet_of
 from facelab.sparse_coding import measure_bases, synthesize, untile
 from facelab.sparse_coding.model import BASIS_AXES, check_code
 from facelab.sparse_coding.whitening import MOVIE_AXES
@@ -42,13 +43,15 @@ def slit_scan(video: ArrayLike, row: int) -> Iterator[Figure]:
     video = as_floats(video, "video", MOVIE_AXES)
     figure, (left, right) = panels(1, 2, height=2.45)
     picture = screen(left, video[0], "The film")
-    left.axhline(row, color=COLOURS[4], linewidth=1.2)
+    left.axhline(row, color=ORANGE, linewidth=1.2)
     history = screen(right, video[:, row], "The marked row, frame after frame")
     right.set(aspect="auto", xlabel="Position", ylabel="← Time")
-    now = right.axhline(0, color=COLOURS[4], linewidth=1.2)
+    now = right.axhline(0, color=ORANGE, linewidth=1.2)
     # The finished picture comes first, to serve as the still.
     for t in play(figure, {picture: video}, np.roll(np.arange(len(video)), 1)):
-        history.set_data(np.where(np.arange(len(video))[:, None] <= t, video[:, row], np.nan))
+        so_far = video[:, row].copy()
+        so_far[t + 1 :] = np.nan
+        history.set_data(so_far)
         now.set_ydata([t, t])
         yield snapshot(figure)
 
@@ -80,50 +83,24 @@ def play_bases(
     stacks = [as_floats(bases, repr(title), BASIS_AXES) for title, bases in groups.items()]
     if len({bases.shape[1] for bases in stacks}) != 1:
         raise ValueError("Give one or more sets of bases, all with the same number of frames.")
-    movies = []
-    for bases in stacks:
-        pictures = in_between(unit_peaks(bases), steps).swapaxes(0, 1)
-        movies.append([tile(enlarge(p), min(columns, len(p)), 3, 3)[0] for p in pictures])
-    shape = max(len(movie[0]) / movie[0].shape[1] for movie in movies)
-    tall = (width / len(movies) - 0.1) * shape + 0.35
-    figure, axes = panels(1, len(movies), tall, width, squeeze=False, gridspec_kw={"wspace": 0.06})
-    shown = zip(axes[0], movies, groups, strict=True)
-    screens = {screen(ax, movie[0], title, limit=1): movie for ax, movie, title in shown}
+    movies = [_movie_of_sheets(bases, columns, steps) for bases in stacks]
+    tallest = max(movie[0].shape[0] / movie[0].shape[1] for movie in movies)
+    height = (width / len(movies) - 0.1) * tallest + 0.35
+    figure, _ = panels(1, len(movies), height, width, gridspec_kw={"wspace": 0.06})
+    screens = {}
+    for ax, movie, title in zip(figure.axes, movies, groups, strict=True):
+        screens[screen(ax, movie[0], title, limit=1)] = movie
     # Starting halfway makes the first picture a good still, for print and for slow connections.
-    for _ in play(figure, screens, np.roll(np.arange(len(movies[0])), -(len(movies[0]) // 2))):
+    n_pictures = len(movies[0])
+    for _ in play(figure, screens, np.roll(np.arange(n_pictures), -(n_pictures // 2))):
         yield snapshot(figure)
 
 
-def play_score(a: ArrayLike, bases: ArrayLike) -> Iterator[Figure]:
-    """The first clip's spikes under a moving cursor, what each basis is playing, and their sum."""
-    a, bases = check_code(a, bases)
-    a, n_bases = a[:1], len(bases)
-    voices = [synthesize(a[:, :, [i]], bases[[i]])[0] for i in range(n_bases)]
-    movies = [enlarge(movie) for movie in (*voices, np.sum(voices, axis=0))]
-    limit, height = 0.8 * np.abs(voices).max() or 1, 1.2 * np.abs(a).max() or 1
-    times = np.arange(a.shape[1]) - bases.shape[1] + 1
-
-    figure, unused = panels(height=3.0)
-    unused.remove()
-    grid = figure.add_gridspec(n_bases, 3, width_ratios=[4.2, 1, 2.6])
-    images, cursors = [], []
-    for i in range(n_bases):
-        ax = figure.add_subplot(grid[i, 0])
-        spikes = np.flatnonzero(a[0, :, i])
-        ax.axhline(0, color="0.7", linewidth=0.8)
-        ax.vlines(times[spikes], 0, a[0, spikes, i], color=COLOURS[0], linewidth=2.5)
-        ax.set(xlim=(0, times[-1]), ylim=(-height, height), xticks=[], yticks=[], frame_on=False)
-        ax.set_ylabel(f"$a_{i + 1}(t)$")
-        ax.set_title("" if i else "Coefficients", fontsize=10)
-        cursors.append(ax.axvline(0, color=COLOURS[1]))
-        voice = figure.add_subplot(grid[i, 1])
-        images.append(screen(voice, movies[i][0], "" if i else "Playing", limit))
-    ax.set(xlabel="Time t (frames)", xticks=range(0, times[-1] + 1, 5))
-    images.append(screen(figure.add_subplot(grid[:, 2]), movies[-1][0], "Their sum", limit))
-    for t in play(figure, dict(zip(images, movies, strict=True)), range(len(movies[0]))):
-        for cursor in cursors:
-            cursor.set_xdata([t, t])
-        yield snapshot(figure)
+def _movie_of_sheets(bases: Array, columns: int, steps: int) -> list[Array]:
+    """For each moment, all of the bases tiled on one sheet."""
+    moments = in_between(unit_peaks(bases), steps).swapaxes(0, 1)
+    columns = min(columns, len(bases))
+    return [sheet_of(enlarge(tiles), columns, gap=3, below=3) for tiles in moments]
 
 
 def strokes(a: Array, bases: Array, width: int) -> list[tuple[Array, Array]]:
@@ -134,17 +111,21 @@ def strokes(a: Array, bases: Array, width: int) -> list[tuple[Array, Array]]:
     """
     frames, patch = bases.shape[1:3]
     energy = np.sum(bases**2, axis=(2, 3))
-    moments = np.einsum("ityx,cyx->itc", bases**2, np.indices((patch, patch))[::-1])
-    centres = moments / np.where(energy > 0, energy, 1)[..., None]
+    rows, columns = np.indices((patch, patch))
+    moments = np.einsum("ityx,cyx->itc", bases**2, [columns, rows])
+    centres = moments / np.where(energy > 0, energy, 1)[..., None]  # (bases, frames, x and y)
     angle = np.radians(measure_bases(bases).orientation)
-    half = STROKE * np.column_stack([np.sin(angle), np.cos(angle)])
+    half_stroke = STROKE * np.column_stack([np.sin(angle), np.cos(angle)])
+
     drawn = []
     for t in range(a.shape[1] - frames + 1):
-        playing = a[:, t : t + frames][:, ::-1]
-        clip, tau, i = np.nonzero(playing)
-        middle = patch * np.column_stack(np.divmod(clip, width // patch)[::-1]) + centres[i, tau]
-        lines = np.stack([middle - half[i], middle + half[i]], axis=1)
-        drawn.append((lines, np.abs(playing[clip, tau, i]) * np.sqrt(energy[i, tau])))
+        playing = a[:, t : t + frames][:, ::-1]  # Entry tau is a basis that is at its frame tau.
+        clip, tau, basis = np.nonzero(playing)
+        clip_row, clip_column = np.divmod(clip, width // patch)
+        middle = patch * np.column_stack([clip_column, clip_row]) + centres[basis, tau]
+        lines = np.stack([middle - half_stroke[basis], middle + half_stroke[basis]], axis=1)
+        strengths = np.abs(playing[clip, tau, basis]) * np.sqrt(energy[basis, tau])
+        drawn.append((lines, strengths))
     return drawn
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from facelab._checks import Array
-from facelab.plots.canvas import COLOURS, panels
+from facelab.plots.canvas import ORANGE, panels
 from facelab.plots.charts import curves, finish
 from facelab.plots.images import montage
 from facelab.sparse_coding import amplitude_spectrum
@@ -26,7 +26,8 @@ def whitening(photographs: Array, white: Array) -> Figure:
     trimmed = photographs[:, border : border + white.shape[1], border : border + white.shape[2]]
     montage(np.concatenate([trimmed, as_photo(white)]), len(white), scale="photo", ax=left)
     f, before = amplitude_spectrum(trimmed / trimmed.std())
-    spectra = {"before": before, "after": amplitude_spectrum(white)[1]}
+    _, after = amplitude_spectrum(white)
+    spectra = {"before": before, "after": after}
     curves(f, spectra, "Cycles per pixel", "Amplitude", xscale="log", yscale="log", ax=right)
     return figure
 
@@ -66,7 +67,7 @@ def posterior(pixel: float, weights: tuple[float, float], penalty: Penalty) -> F
         ax.imshow(shade, "Blues", origin="lower", extent=(-2, 7, -2, 7), vmin=0, vmax=1)
         ax.set(xlabel="a₁", title=name)
     peak = np.argmin(prior + fit)
-    axes[2].plot(a1.flat[peak], a2.flat[peak], "o", color=COLOURS[4], markeredgecolor="black")
+    axes[2].plot(a1.flat[peak], a2.flat[peak], "o", color=ORANGE, markeredgecolor="black")
     axes[2].text(6.8, 6.2, f"peak ({a1.flat[peak]:.1f}, {a2.flat[peak]:.1f})", ha="right")
     axes[0].set_ylabel("a₂")
     return figure
@@ -91,7 +92,8 @@ def rebuilt(image: Array, synthesis: Array, title: str) -> Figure:
     """An image, its synthesis and the residual, on one grey scale."""
     tiles = as_photo(np.stack([image, synthesis, image - synthesis]), 4 * image.std() or 1.0)
     labels = "Whitened image", "Rebuilt", "Residual"
-    return montage(tiles, 3, scale="photo", labels=labels, title=title, ax=panels(height=3.1)[1])
+    _, ax = panels(height=3.1)
+    return montage(tiles, 3, scale="photo", labels=labels, title=title, ax=ax)
 
 
 def sets_of_bases(sets: Mapping[str, Array], columns: int = 20, rows: int = 2) -> Figure:

@@ -7,10 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from facelab._checks import Array, check_choice
-from facelab.plots.canvas import COLOURS, panels
+from facelab.plots.canvas import BLUE, VERMILION, panels
 from facelab.plots.charts import finish
-from facelab.plots.images import image_rows, montage
+from facelab.plots.images import image_rows, midpoints, montage
 from facelab.recognition import Comparison
+
+RIGHT, WRONG = "✓ right", "✗ wrong"
 
 
 def intervals(study: Comparison, against: str | None = None) -> Figure:
@@ -28,9 +30,9 @@ def intervals(study: Comparison, against: str | None = None) -> Figure:
                 value, low, high = 100 * np.array(study.accuracy(code, condition))
             else:
                 value, low, high = 100 * np.array(study.difference(code, against, condition))
-            fill = "white" if against is not None and low <= 0 <= high else COLOURS[0]
-            ax.hlines(row, low, high, color=COLOURS[0])
-            ax.plot(value, row, "o", color=COLOURS[0], markerfacecolor=fill, markersize=5)
+            fill = "white" if against is not None and low <= 0 <= high else BLUE
+            ax.hlines(row, low, high, color=BLUE)
+            ax.plot(value, row, "o", color=BLUE, markerfacecolor=fill, markersize=5)
         finish(ax, "", "", title=condition)
         if against is None:
             ax.set_xlim(0, 102)
@@ -39,6 +41,8 @@ def intervals(study: Comparison, against: str | None = None) -> Figure:
     axes[0, 0].set_yticks(range(len(codes)), codes, parse_math=False)
     axes[0, 0].set_ylim(len(codes) - 0.5, -0.5)
     label = "Recognised (%)" if against is None else f"Gain over {against} (percentage points)"
+    if study.metric != "cosine":
+        label += ", by Euclidean distance"
     figure.supxlabel(label, fontsize=10)
     return figure
 
@@ -50,24 +54,32 @@ def lineup(study: Comparison, condition: str, spoiled: Array, count: int = 4) ->
     `spoiled` is all of the study's images, as they look under `condition`.
     """
     check_choice(condition, "condition", study.conditions)
-    where = np.s_[:, study.conditions.index(condition), 0]
-    right, matches = study.ranks[where] == 1, study.matches[where]
-    probes = np.flatnonzero(study.ranks[where][0])
-    probes = probes[np.argsort(-right[:, probes].sum(axis=0), kind="stable")]
+    condition_number = study.conditions.index(condition)
+    ranks = study.ranks[:, condition_number, 0]  # codes × images
+    matches = study.matches[:, condition_number, 0]
+    is_right = ranks == 1
+    probes = np.flatnonzero(ranks[0] > 0)
+    easiest_first = probes[np.argsort(-is_right[:, probes].sum(axis=0), kind="stable")]
+
     tiles, labels = [], []
-    for probe in probes[np.linspace(0, len(probes), 2 * count + 1, dtype=int)[1::2]]:
+    for probe in easiest_first[midpoints(0, len(probes), count).astype(int)]:
         tiles += [spoiled[probe], *study.faces.images[matches[:, probe]]]
-        labels += ["Who is this?", *np.where(right[:, probe], "✓ right", "✗ wrong")]
-    names = ["Probe", *(code.replace(" ", "\n", code.count(" ") == 1) for code in study.codes)]
+        labels += ["Who is this?", *np.where(is_right[:, probe], RIGHT, WRONG)]
+    names = ["Probe", *(_on_two_lines(code) for code in study.codes)]
     figure = montage(tiles, len(names), scale="photo", labels=labels)
     figure.set_figheight(figure.get_figheight() + 0.4)
     ax = figure.axes[0]
     for text in ax.texts:
-        text.set_color({"✓": COLOURS[0], "✗": COLOURS[1]}.get(text.get_text()[0], "black"))
-    centres = np.linspace(*ax.get_xlim(), 2 * len(names) + 1)[1::2]
+        text.set_color({RIGHT: BLUE, WRONG: VERMILION}.get(text.get_text(), "black"))
+    centres = midpoints(*ax.get_xlim(), len(names))
     ax.set_xticks(centres, names, fontsize=min(8.5, 76 / len(names)), parse_math=False)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     return figure
+
+
+def _on_two_lines(name: str) -> str:
+    words = name.split(" ")
+    return "\n".join(words) if len(words) == 2 else name
 
 
 def mistakes(study: Comparison, code: str, most: int = 8) -> Figure:
@@ -76,19 +88,27 @@ def mistakes(study: Comparison, code: str, most: int = 8) -> Figure:
     Each is drawn above its commonest wrong match, and the times it was missed out of those tried.
     """
     check_choice(code, "code", study.codes)
-    where = study.codes.index(code), 0
-    missed, labels = study.ranks[where] > 1, study.faces.labels
+    code_number = study.codes.index(code)
+    missed = study.ranks[code_number, 0] > 1  # splits × images
+    matches = study.matches[code_number, 0]
     if not missed.any():
         figure, ax = panels(height=0.5)
         ax.text(0.5, 0.5, f"{code} made no mistakes.", ha="center", va="center", parse_math=False)
         ax.set_axis_off()
         return figure
-    times = missed.sum(axis=0)
-    worst = np.argsort(-times, kind="stable")[: np.count_nonzero(times)]
-    probes = worst[np.sort(np.unique(labels[worst], return_index=True)[1])][:most]
-    taken_for = [np.bincount(study.matches[where][missed[:, i], i]).argmax() for i in probes]
+    times_missed = missed.sum(axis=0)
+    worst_probe_of: dict[object, int] = {}
+    for probe in np.argsort(-times_missed, kind="stable")[: np.count_nonzero(times_missed)]:
+        worst_probe_of.setdefault(study.faces.labels[probe], probe)
+    probes = list(worst_probe_of.values())[:most]
+
+    taken_for, labels = [], []
+    for probe in probes:
+        wrong_matches = matches[missed[:, probe], probe]
+        taken_for.append(np.bincount(wrong_matches).argmax())
+        labels.append(f"{times_missed[probe]} of {study.is_probe[:, probe].sum()}")
     rows = {"Probe": study.faces.images[probes], "Taken for": study.faces.images[taken_for]}
-    return image_rows(rows, labels=[f"{times[i]} of {study.is_probe[:, i].sum()}" for i in probes])
+    return image_rows(rows, labels=labels)
 
 
 def agreement(cosines: Mapping[str, Array], pairs: Sequence[tuple[str, str]]) -> Figure:

@@ -8,14 +8,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from facelab._checks import Array
-from facelab.plots.canvas import COLOURS, panels, snapshot
+from facelab.plots.canvas import ORANGE, VERMILION, panels, snapshot
 from facelab.plots.charts import curves, finish
 from facelab.plots.images import montage, screen
-from facelab.sparse_coding import grating_responses as grating_responses  # Chapter 10 uses it here.
-from facelab.sparse_coding import phase_modulation, preferred_grating
+from facelab.sparse_coding import preferred_grating
 from facelab.sparse_coding.stimuli import FREQUENCIES, PHASES, gratings
-
-favourite, swing = preferred_grating, phase_modulation  # chapter 10's names for them
 
 
 def traces(t: Array, signals: Mapping[str, Array], xlabel: str = "Time") -> Figure:
@@ -37,7 +34,7 @@ def projection(Z: Array, angle: float, shown: int = 400) -> Figure:
     for ax, points, name in (axes[0], Z, "z"), (axes[1], steps, "ż"):
         limit = np.abs(points).max()
         ax.plot(*points[::4].T, ".", markersize=1.5)
-        ax.axline((0, 0), tuple(w), color=COLOURS[1])
+        ax.axline((0, 0), tuple(w), color=VERMILION)
         ax.set(xlabel=f"{name}₁", ylabel=f"{name}₂", aspect="equal")
         ax.set(xlim=(-limit, limit), ylim=(-limit, limit))
         ax.set_title(f"Mean square {np.mean((points @ w) ** 2):.3f}", fontsize=10)
@@ -50,10 +47,11 @@ def gliding(image: Array, movie: Array, path: Array) -> Iterator[Figure]:
     figure, (left, right) = panels(1, 2, height=2.4, width=4.6)
     side = movie.shape[1]
     screen(left, image, "The photograph", limit=3)
-    window = Rectangle((0, 0), side, side, fill=False, color=COLOURS[4], linewidth=2)
+    window = Rectangle((0, 0), side, side, fill=False, color=ORANGE, linewidth=2)
     left.add_patch(window)
-    (top, first), (bottom, last) = path.min(axis=0) - side, path.max(axis=0) + 2 * side
-    left.set(xlim=(first, last), ylim=(bottom, top))
+    first_row, first_column = path.min(axis=0) - side
+    last_row, last_column = path.max(axis=0) + 2 * side
+    left.set(xlim=(first_column, last_column), ylim=(last_row, first_row))
     view = screen(right, movie[0], "The window's view", limit=3)
     for frame, (row, column) in zip(movie, path, strict=True):
         window.set_xy((column - 0.5, row - 0.5))
@@ -63,7 +61,10 @@ def gliding(image: Array, movie: Array, path: Array) -> Iterator[Figure]:
 
 def tuning_maps(responses: Array, columns: int = 6) -> Figure:
     """Each feature's mean response over the plane of frequencies, with its preferred one white."""
-    maps = [r.mean(axis=-1) * np.sign(r[preferred_grating(r)].mean()) for r in responses]
+    maps = []
+    for feature in responses:
+        mean_over_phases = feature.mean(axis=-1)
+        maps.append(mean_over_phases * np.sign(mean_over_phases[preferred_grating(feature)]))
     rows = math.ceil(len(maps) / columns)
     figure, _ = panels(rows, columns, height=0.5 + 1.35 * rows, sharex=True, sharey=True)
     reach = FREQUENCIES[-1]

@@ -7,22 +7,24 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from scipy.ndimage import map_coordinates
 
-from facelab._checks import Array, as_floats, unit_peaks
-from facelab.plots.canvas import COLOURS, panels
+from facelab._checks import Array, as_floats
+from facelab._scaling import unit_peaks
+from facelab.plots.canvas import BLUE, COLOURS, VERMILION, panels
 from facelab.plots.charts import finish
-from facelab.plots.images import screen, tile
+from facelab.plots.images import screen, sheet_of
 from facelab.plots.movies import WHITE_LIMIT, enlarge
 from facelab.sparse_coding import Tuning, grating_response, measure_bases
 from facelab.sparse_coding.model import BASIS_AXES
 
 DIRECTIONS = range(0, 361, 5)
+CUT_SAMPLES = 41
 
 
 def filmstrips(bases: ArrayLike, title: str = "", across: int = 3) -> Figure:
     """Each basis as a strip of its frames, from left to right, with `across` strips in a row."""
     bases = as_floats(bases, "bases", BASIS_AXES)
-    strips = [tile(enlarge(basis), len(basis), 2, 0)[0] for basis in unit_peaks(bases)]
-    sheet = tile(np.stack(strips), across, 16, 6)[0]
+    strips = [sheet_of(enlarge(basis), len(basis), gap=2, below=0) for basis in unit_peaks(bases)]
+    sheet = sheet_of(np.stack(strips), across, gap=16, below=6)
     figure, ax = panels(height=7.4 * sheet.shape[0] / sheet.shape[1] + 0.35)
     screen(ax, sheet, title, limit=1)
     return figure
@@ -44,8 +46,8 @@ def recovery(found: Array, planted: Array, lead_in: int, title: str = "") -> Fig
     for i, ax in enumerate(axes[:, 0]):
         spikes = np.flatnonzero(planted[:, i])
         ax.axhline(0, color="0.7", linewidth=0.8)
-        ax.vlines(times, 0, found[:, i], color=COLOURS[0], linewidth=3)
-        ax.plot(times[spikes], planted[spikes, i], "o", color=COLOURS[1], fillstyle="none")
+        ax.vlines(times, 0, found[:, i], color=BLUE, linewidth=3)
+        ax.plot(times[spikes], planted[spikes, i], "o", color=VERMILION, fillstyle="none")
         ax.set(ylim=(-limit, limit), ylabel=f"$a_{i + 1}(t)$")
     axes[0, 0].set_title(title, fontsize=10)
     ax.set_xlabel("Time t (frames)")
@@ -57,7 +59,8 @@ def traces(signals: Mapping[str, Array], lead_in: int) -> Figure:
     gap = 0.5 * max(np.abs(signal).max() for signal in signals.values()) or 1
     figure, axes = panels(1, len(signals), height=4.2, sharey=True, squeeze=False)
     for ax, (title, signal), colour in zip(axes[0], signals.items(), COLOURS, strict=False):
-        times, rows = np.arange(len(signal)) - lead_in, np.arange(1, signal.shape[1] + 1)
+        times = np.arange(len(signal)) - lead_in
+        rows = np.arange(1, signal.shape[1] + 1)
         ax.plot(times, rows - signal / gap, color=colour, linewidth=1)
         ax.set(xlabel="Time t (frames)", yticks=rows[::3])
         ax.set_title(title, fontsize=10)
@@ -76,7 +79,7 @@ def speeds(tuning: Tuning) -> Figure:
     rest = ~tuning.drifts
     left.plot(tuning.frequency[rest], tuning.speed[rest], "x", color="0.55", label="the others")
     grid = np.linspace(0.02, 0.35, 100)
-    left.plot(grid, 0.5 / grid, "--", color=COLOURS[1], label="half a cycle per frame")
+    left.plot(grid, 0.5 / grid, "--", color=VERMILION, label="half a cycle per frame")
     labels = "Spatial frequency f (cycles per pixel)", "Speed v (pixels per frame)"
     finish(left, *labels, xlim=(0, 0.35), ylim=(0, max(3.5, top)))
     left.legend(fontsize=9, loc="upper right", framealpha=1)  # Beyond the curve there are no data.
@@ -88,7 +91,7 @@ def speeds(tuning: Tuning) -> Figure:
 
 def cross_section(basis: Array, centre: Array, orientation: float) -> Array:
     """A cut through `centre` (row, column) across the stripes: (frames, positions)."""
-    offsets = np.linspace(-0.5, 0.5, 41) * basis.shape[1]
+    offsets = np.linspace(-0.5, 0.5, CUT_SAMPLES) * basis.shape[1]
     angle = np.radians((orientation + 90) % 180 - 90)  # so that right in the cut is right
     line = [centre[0] - offsets * np.sin(angle), centre[1] + offsets * np.cos(angle)]
     return np.stack([map_coordinates(frame, line, mode="grid-constant") for frame in basis])
@@ -102,13 +105,16 @@ def cells(bases: ArrayLike, names: Sequence[str]) -> Figure:
     for i, (basis, name) in enumerate(zip(bases, names, strict=True)):
         top, middle, bottom = axes[:, i]
         limit = np.abs(basis).max()
-        screen(top, enlarge(basis)[np.sum(basis**2, axis=(1, 2)).argmax()], name, limit)
+        strongest_frame = np.sum(basis**2, axis=(1, 2)).argmax()
+        screen(top, enlarge(basis)[strongest_frame], name, limit)
         screen(middle, cross_section(basis, tuning.centre[i], tuning.orientation[i]), "", limit)
-        middle.set(aspect=41 / len(basis), xlabel="Position", ylabel="" if i else "← Time")
+        middle.set(aspect=CUT_SAMPLES / len(basis), xlabel="Position")
+        if i == 0:
+            middle.set_ylabel("← Time")
         responses = grating_response(basis, DIRECTIONS, tuning.frequency[i], tuning.speed[i])
         polar = figure.add_subplot(bottom.get_subplotspec(), projection="polar")
         bottom.remove()
-        polar.fill(np.radians(DIRECTIONS), responses, color=COLOURS[0], alpha=0.75)
+        polar.fill(np.radians(DIRECTIONS), responses, color=BLUE, alpha=0.75)
         polar.set(yticks=[], ylim=(0, 1.05 * max(responses)))
         polar.set_xticks(np.radians([0, 90, 180, 270]), ["→", "↑", "←", "↓"])
         polar.tick_params(pad=-4)

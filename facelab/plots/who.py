@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from facelab._checks import Array
 from facelab.data import Detection
-from facelab.plots.canvas import COLOURS, DASHES, panels
+from facelab.plots.canvas import DASHES, ORANGE, SKY_BLUE, panels
 from facelab.plots.charts import finish, histograms
 from facelab.plots.images import screen
 from facelab.recognition import ROC
@@ -23,9 +23,16 @@ def snapshots(photographs: list[Array], found: list[Detection], titles: list[str
         figure.axes, photographs, found, titles, strict=True
     ):
         screen(ax, photograph, title)
-        for c, z in detection.poses[: detection.face is not None]:
-            ax.plot((c + z * OUTLINE).real, (c + z * OUTLINE).imag, color=COLOURS[4])
+        if detection.face is not None:
+            ax.plot(*_outline(detection.poses[0]), color=ORANGE)
     return figure
+
+
+def _outline(pose: Array) -> tuple[Array, Array]:
+    """The x and y of a window's corners."""
+    c, z = pose
+    corners = c + z * OUTLINE
+    return corners.real, corners.imag
 
 
 def candidates(photograph: Array, found: Detection) -> Figure:
@@ -35,9 +42,9 @@ def candidates(photograph: Array, found: Detection) -> Figure:
     for ax, poses, title in zip(axes, (found.boxes, found.poses), titles, strict=True):
         screen(ax, photograph, title)
         ax.autoscale(False)
-        for number, (c, z) in enumerate(poses, 1):
-            x, y = (c + z * OUTLINE).real, (c + z * OUTLINE).imag
-            ax.plot(x, y, color=COLOURS[4 if number == 1 else 5], linewidth=1.2)
+        for number, pose in enumerate(poses, start=1):
+            x, y = _outline(pose)
+            ax.plot(x, y, color=ORANGE if number == 1 else SKY_BLUE, linewidth=1.2)
             ax.text(x[1], y[1], str(number), size=8, bbox={"color": "white", "pad": 1}, va="top")
     return figure
 
@@ -45,10 +52,11 @@ def candidates(photograph: Array, found: Detection) -> Figure:
 def trade_off(curve: ROC, threshold: float, others: Mapping[str, ROC]) -> Figure:
     """The two kinds of pair either side of a threshold, and where that falls on the ROC curve."""
     figure, (left, right) = panels(1, 2, height=3.1, width_ratios=(1.2, 1))
-    accepted, refused = np.mean(curve.impostor >= threshold), np.mean(curve.genuine < threshold)
+    accepted = np.mean(curve.impostor >= threshold)
+    refused = np.mean(curve.genuine < threshold)
     title = f"{accepted:.1%} falsely accepted, {refused:.0%} falsely rejected"
     pairs = {"Two people": curve.impostor, "One person": curve.genuine}
-    left.set_prop_cycle(color=["0.45", COLOURS[4]])
+    left.set_prop_cycle(color=["0.45", ORANGE])
     histograms(pairs, "Cosine", 40, ax=left, title=title, xlim=(-1, 1))
     left.axvline(threshold, color="black")
     for (name, each), dashes in zip(others.items(), DASHES, strict=False):

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from facelab._checks import Array
 from facelab._threads import own_threads
+from facelab.data.faces import Faces
 from facelab.ica import infomax
 from facelab.ica.fit import Schedule
 from facelab.recognition.base import DEFAULT_COMPONENTS, LinearCode, as_images
@@ -38,15 +39,19 @@ class _ICACode(LinearCode):
         fit = infomax(
             X, self.method, self.tol, self.seed, max_iter=self.max_iter, schedule=self.schedule
         )
-        self.history_, self.converged_, self.n_iter_ = fit.history, fit.converged, fit.n_iter
-        skew = np.mean(fit.sources**2 * fit.sources, axis=1, keepdims=True)
+        self.history_ = fit.history
+        self.n_iter_ = fit.n_iter
+        self.converged_ = fit.converged
+        skew = np.vecdot(fit.sources**2, fit.sources)[:, None]
         return np.where(skew < 0, -fit.unmixing, fit.unmixing)
 
     def _keep(self, W_I: Array, bases: Array, filters: Array, codes: Array) -> None:
         """ICA leaves the order free. Put first the components that add most to the images."""
         sizes = np.linalg.norm(bases.astype(float), axis=1) * codes.std(axis=0, dtype=float)
         order = np.argsort(-sizes)
-        self.unmixing_, self.components_, self.filters_ = W_I[order], bases[order], filters[order]
+        self.unmixing_ = W_I[order]
+        self.components_ = bases[order]
+        self.filters_ = filters[order]
 
 
 class ArchitectureI(_ICACode):
@@ -70,6 +75,7 @@ class ArchitectureI(_ICACode):
         filters_: (m, pixels); `code = (image - mean_) @ filters_.T`.
         unmixing_: (m, m), W_I.
         history_: Infomax's history.
+        n_iter_: The number of sweeps or iterations made.
         converged_: Whether Infomax reached `tol`.
 
     >>> from facelab.data import load_orl
@@ -79,7 +85,7 @@ class ArchitectureI(_ICACode):
     """
 
     @own_threads()
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike | Faces, y: object = None) -> Self:
         """Learn from images, (n, pixels). Labels are not used."""
         images = as_images(self, X, fitting=True, ensure_min_features=2)
         most = images.shape[1] - 1
@@ -113,7 +119,7 @@ class ArchitectureII(_ICACode):
     """
 
     @own_threads()
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike | Faces, y: object = None) -> Self:
         """Learn from images, (n, pixels). Labels are not used."""
         eigen = self._pca(as_images(self, X, fitting=True))
         P, R = eigen.components.T, eigen.coefficients

@@ -16,24 +16,30 @@ from sklearn.utils.validation import (
 
 from facelab._checks import Array, check_unmasked
 from facelab._threads import matmul, parallel_map, pieces
+from facelab.data.faces import Faces, known_people
 from facelab.pca import PCAResult, pca
 
 DEFAULT_COMPONENTS = 40
+BLOCK_IMAGES = 64  # Centring this many at a time keeps them in the processor's cache.
 FLOATS = [np.float64, np.float32]
 
 
-def as_images(estimator: Any, X: ArrayLike, *, fitting: bool, **limits: int) -> Array:
-    """X, checked as scikit-learn checks it."""
+def as_images(estimator: Any, X: ArrayLike | Faces, *, fitting: bool, **limits: int) -> Array:
+    """One image a row, checked as scikit-learn checks it."""
     if not fitting:
         check_is_fitted(estimator)
-    if hasattr(X, "images") or getattr(X, "ndim", 2) == 3:
-        raise ValueError("X must hold one image a row, (n, pixels): pass faces.data.")
+    if isinstance(X, Faces):
+        X = X.data
+    if getattr(X, "ndim", 2) == 3:
+        raise ValueError("X must be a Faces, or hold one image a row, as faces.data does.")
     check_unmasked(X, "X")
     return validate_data(estimator, X, dtype=FLOATS, reset=fitting, **limits)
 
 
-def as_gallery(estimator: Any, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-    """Images to fit, and the person in each."""
+def as_gallery(estimator: Any, X: ArrayLike | Faces, y: ArrayLike | None) -> tuple[Array, Array]:
+    """Images to fit, and the person in each. A `Faces` brings its own labels."""
+    if isinstance(X, Faces) and y is None:
+        y = known_people(X.labels)
     labels = validate_data(estimator, y=y)
     images = as_images(estimator, X, fitting=True)
     check_consistent_length(images, labels)
@@ -88,13 +94,17 @@ class LinearCode(FaceCode):
     n_components: int | None
 
     def _pca(self, images: Array, default: int = DEFAULT_COMPONENTS) -> PCAResult:
-        asked = self.n_components
-        return pca(images, default if asked is None else asked, at_most=asked is None)
+        if self.n_components is None:
+            return pca(images, default, at_most=True)
+        return pca(images, self.n_components)
 
-    def transform(self, X: ArrayLike) -> Array:
+    def transform(self, X: ArrayLike | Faces) -> Array:
         """The codes, (n, components), of images, (n, pixels)."""
         images = as_images(self, X, fitting=False)
-        # The mean is the training set's, so a probe's code does not depend on the other probes.
-        blocks = [images[rows] for rows in pieces(len(images), len(images) // 64)]
-        codes = parallel_map(lambda block: (block - self.mean_) @ self.filters_.T, blocks)
-        return np.vstack(codes).astype(images.dtype, copy=False)
+
+        def code_block(rows: slice) -> Array:
+            # This is the training mean, so a probe's code does not depend on the other probes.
+            return (images[rows] - self.mean_) @ self.filters_.T
+
+        blocks = pieces(len(images), count=len(images) // BLOCK_IMAGES)
+        return np.vstack(parallel_map(code_block, blocks)).astype(images.dtype, copy=False)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facelab._checks import Array, check_choice, check_count
+from facelab._messages import in_columns
 from facelab.data.faces import Faces
 from facelab.recognition.intervals import Estimate, difference_interval, share_interval
 
@@ -24,6 +25,7 @@ class Comparison:
         ranks: (codes, conditions, splits, images), the true person's place; 0 unless a probe.
         matches: Shaped as `ranks`, the index of the most similar gallery image; −1 unless a probe.
         n_repeats: How many exact copies of an image were left out.
+        metric: How the codes were matched: "cosine" or "euclidean".
     """
 
     faces: Faces
@@ -33,6 +35,7 @@ class Comparison:
     ranks: Array
     matches: Array
     n_repeats: int
+    metric: str = "cosine"
 
     @property
     def people(self) -> Array:
@@ -43,8 +46,11 @@ class Comparison:
         """The share of each person's probes matched within `rank`: splits × people tested."""
         check_count(rank, "rank")
         ranks = self.ranks[self._index(code, condition)]
-        theirs = self.faces.labels[:, None] == np.unique(self.faces.labels[ranks.any(axis=0)])
-        return np.dot((ranks > 0) & (ranks <= rank), 1.0 * theirs) / np.dot(ranks > 0, 1.0 * theirs)
+        was_probe = ranks > 0
+        was_matched = was_probe & (ranks <= rank)
+        tested_people = np.unique(self.faces.labels[was_probe.any(axis=0)])
+        shows_person = (self.faces.labels[:, None] == tested_people).astype(float)
+        return (was_matched @ shows_person) / (was_probe @ shows_person)
 
     def accuracy(self, code: str, condition: str | None = None) -> Estimate:
         """The share of probes recognised, with a 95% interval for other people like these."""
@@ -78,17 +84,18 @@ class Comparison:
                 return str(self.accuracy(code, condition))
             return str(self.difference(code, against, condition))
 
-        rows = [["" if against is None else f"Minus {against}", *self.conditions]]
+        corner = f"By {self.metric}" if against is None else f"By {self.metric}, minus {against}"
+        rows = [[corner, *self.conditions]]
         for code in self.codes:
             if code != against:
                 rows.append([code, *(cell(code, condition) for condition in self.conditions)])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return in_columns(rows, gap="   ")
 
     def __repr__(self) -> str:
         splits = f"{len(self.is_probe)} splits" if len(self.is_probe) > 1 else "one gallery"
         notes = [f"{len(self.people)} people, {splits}, 95% intervals."]
-        if untested := np.setdiff1d(self.faces.labels, self.people).tolist():
+        untested = np.setdiff1d(self.faces.labels, self.people).tolist()
+        if untested:
             notes.append(f"Too few images to test: {', '.join(map(str, untested))}.")
         if self.n_repeats:
             notes.append(f"Exact copies left out: {self.n_repeats}.")

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facelab.data.faces import Faces
 from facelab.recognition.base import LinearCode, as_images
 
 
@@ -34,13 +35,18 @@ class Eigenfaces(LinearCode):
         self.n_components = n_components
         self.whiten = whiten
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike | Faces, y: object = None) -> Self:
         """Learn from images, (n, pixels). Labels are not used."""
         fit = self._pca(as_images(self, X, fitting=True))
-        R = fit.coefficients
-        spread = R.std(axis=0, ddof=1, dtype=np.float64).astype(R.dtype)[:, None]
         self.mean_ = fit.mean
-        self.components_ = fit.components * spread if self.whiten else fit.components
-        self.filters_ = fit.components / spread if self.whiten else fit.components
-        self.explained_variance_, self.explained_variance_ratio_ = fit.variances, fit.explained
+        self.components_ = fit.components
+        self.filters_ = fit.components
+        self.explained_variance_ = fit.variances
+        self.explained_variance_ratio_ = fit.explained
+        if self.whiten:
+            # In float32, the variances of data in extreme units would overflow.
+            spreads = fit.coefficients.std(axis=0, ddof=1, dtype=np.float64)
+            spreads = spreads.astype(fit.components.dtype)[:, None]
+            self.components_ = fit.components * spreads
+            self.filters_ = fit.components / spreads
         return self

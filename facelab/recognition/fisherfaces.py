@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
 
-from facelab._checks import check_share
+from facelab._checks import Array, check_share
+from facelab._scaling import largest_magnitude
 from facelab._threads import own_threads
+from facelab.data.faces import Faces
+from facelab.pca import with_largest_entries_positive
 from facelab.recognition.base import LinearCode, as_gallery
 from facelab.recognition.matching import own_means
 
@@ -40,7 +43,7 @@ class Fisherfaces(LinearCode):
         self.shrinkage = shrinkage
 
     @own_threads()
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike | Faces, y: ArrayLike | None = None) -> Self:
         """Learn from images, (n, pixels), and the person in each."""
         check_share(self.shrinkage, "shrinkage")
         images, labels = as_gallery(self, X, y)
@@ -48,20 +51,30 @@ class Fisherfaces(LinearCode):
         eigen = self._pca(images)
         if len(people) < 2:
             raise ValueError("Fisherfaces need at least 2 people, but there is only one class.")
-        unit = float(np.abs(eigen.coefficients).max())
-        R, m = eigen.coefficients.astype(np.float64) / unit, len(eigen.components)
-        own_mean = own_means(R, who)
-        S_b, S_w = (A.T @ A / len(R) for A in (own_mean, R - own_mean))
-        # With one image a person S_w is zero, and this last term leaves plain eigenfaces.
-        even = self.shrinkage * np.trace(S_w) / m + 1e-10 * np.trace(S_b)
-        ratios, F = eigh(S_b, (1 - self.shrinkage) * S_w + even * np.eye(m))
-        self.ratios_, F = ratios[::-1][: len(people) - 1], F[:, ::-1][:, : len(people) - 1]
-        F = F * np.sign(F[np.abs(F).argmax(axis=0), np.arange(F.shape[1])])
-        rebuilding = np.linalg.lstsq(R @ F, R)[0]
-        self.mean_, P = eigen.mean, eigen.components
+        unit = largest_magnitude(eigen.coefficients)  # In this unit, no square can overflow.
+        R = eigen.coefficients.astype(np.float64) / unit
+        P = eigen.components
+
+        ratios, F = eigh(*self._scatter_matrices(R, who))
+        n_directions = len(people) - 1
+        F = with_largest_entries_positive(F[:, ::-1][:, :n_directions])  # the largest ratio first
+        code_to_R, *_ = np.linalg.lstsq(R @ F, R)
+        self.ratios_ = ratios[::-1][:n_directions]
+        self.mean_ = eigen.mean
         self.filters_ = (F.T / unit).astype(P.dtype) @ P
-        self.components_ = (rebuilding * unit).astype(P.dtype) @ P
+        self.components_ = (code_to_R * unit).astype(P.dtype) @ P
         return self
+
+    def _scatter_matrices(self, R: Array, who: Array) -> tuple[Array, Array]:
+        """S_b, and S_w after shrinkage."""
+        n_images, m = R.shape
+        means = own_means(R, who)
+        S_b = means.T @ means / n_images
+        S_w = (R - means).T @ (R - means) / n_images
+        mean_variance = np.trace(S_w) / m
+        S_w = (1 - self.shrinkage) * S_w + self.shrinkage * mean_variance * np.eye(m)
+        # With one image a person S_w is zero. This tiny term then leaves plain eigenfaces.
+        return S_b, S_w + 1e-10 * np.trace(S_b) * np.eye(m)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

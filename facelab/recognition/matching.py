@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from facelab._checks import Array, as_floats, check_choice, unit_rows
+from facelab._checks import Array, as_floats, check_choice
+from facelab._scaling import unit_rows
 from facelab._threads import matmul
 
 CODES = ("images", "components")
@@ -39,13 +40,16 @@ def euclidean(probes: ArrayLike, gallery: ArrayLike) -> Array:
 def similarity(probes: ArrayLike, gallery: ArrayLike, metric: str = "cosine") -> Array:
     """The cosine, or for "euclidean" minus the distance: probes × gallery."""
     check_choice(metric, "metric", METRICS)
-    return cosine(probes, gallery) if metric == "cosine" else -euclidean(probes, gallery)
+    if metric == "cosine":
+        return cosine(probes, gallery)
+    return -euclidean(probes, gallery)
 
 
 def identify(similarities: ArrayLike, gallery_labels: ArrayLike) -> Array:
     """Name each probe after the gallery image most like it."""
     S = as_floats(similarities, "similarities", ("probes", "gallery"))
-    return as_names(gallery_labels, S.shape[1], "gallery_labels")[S.argmax(axis=1)]
+    gallery_labels = as_names(gallery_labels, S.shape[1], "gallery_labels")
+    return gallery_labels[S.argmax(axis=1)]
 
 
 def match_ranks(
@@ -60,11 +64,13 @@ def match_ranks(
     probe_labels = as_names(probe_labels, len(S), "probe_labels")
     people = np.unique(gallery_labels)
     is_true = probe_labels[:, None] == people
-    if not is_true.any(axis=1).all():
-        stranger = probe_labels[is_true.any(axis=1).argmin()]
+    is_enrolled = is_true.any(axis=1)
+    if not is_enrolled.all():
+        stranger = probe_labels[~is_enrolled][0]
         raise ValueError(f"Person {stranger} is among the probes, but not in the gallery.")
     scores = np.column_stack([S[:, gallery_labels == person].max(axis=1) for person in people])
-    return np.sum(scores >= scores[is_true][:, None], axis=1)
+    true_scores = scores[is_true]
+    return np.sum(scores >= true_scores[:, None], axis=1)
 
 
 def cumulative_match(
@@ -94,14 +100,17 @@ def discriminability(codes: ArrayLike, labels: ArrayLike) -> Array:
     if not 1 < len(people) < len(codes):
         raise ValueError("Discriminability needs two people, and two images of at least one.")
     own_mean = own_means(codes, who)
-    between, within = own_mean.var(axis=0), (codes - own_mean).var(axis=0)
+    between = own_mean.var(axis=0)
+    within = (codes - own_mean).var(axis=0)
+    is_constant = np.ptp(codes, axis=0) == 0
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.ptp(codes, axis=0) > 0, between / within, 0)
+        return np.where(is_constant, 0, between / within)
 
 
 def own_means(codes: Array, who: Array) -> Array:
     """For each code, the mean of its person's codes. `who` numbers the people from 0."""
-    return np.array([codes[who == k].mean(axis=0) for k in range(who.max() + 1)])[who]
+    means = np.array([codes[who == person].mean(axis=0) for person in range(who.max() + 1)])
+    return means[who]
 
 
 def _comparable(probes: ArrayLike, gallery: ArrayLike) -> tuple[Array, Array]:

@@ -1,13 +1,18 @@
 """A face coded by its weights on non-negative bases."""
 
+import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_non_negative
 
-from facelab._checks import Array, check_count, unit_rows
-from facelab.nmf import encode, nmf
+from facelab._checks import Array, check_count
+from facelab._scaling import unit_rows
+from facelab.data.faces import Faces
+from facelab.nmf import Factorisation, encode, nmf
 from facelab.recognition.base import DEFAULT_COMPONENTS, FaceCode, as_images
 
 
@@ -23,8 +28,9 @@ class NMFFaces(FaceCode):
     Args:
         n_components: The rank. None means 40, or as many as the images hold.
         method: "fast" or "multiplicative", as in `facelab.nmf.nmf`.
-        max_iter: The most iterations in learning the bases. None gives what a few hundred
-            faces need: 50 of "fast", or 3,000 of "multiplicative".
+        max_iter: The most iterations in learning the bases. None gives 50 of "fast", or 3,000 of
+            "multiplicative", and no warning. A few hundred faces converge in that time. A gallery
+            of hardly more images than bases does not, since it is slowly copying its images.
         encode_iter: The updates in finding each image's weights.
         seed: Chooses the random start.
 
@@ -32,6 +38,7 @@ class NMFFaces(FaceCode):
         components_: (components, pixels), the basis images, those that add most first.
         mean_: (pixels,), zeros: nothing is subtracted.
         history_: The objective at the start and after each iteration.
+        n_iter_: The number of iterations made.
         converged_: Whether NMF converged.
 
     >>> from facelab.data import load_orl
@@ -55,29 +62,41 @@ class NMFFaces(FaceCode):
         self.encode_iter = encode_iter
         self.seed = seed
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike | Faces, y: object = None) -> Self:
         """Learn from non-negative images, (n, pixels). Labels are not used."""
         images = as_images(self, X, fitting=True)
         check_non_negative(images, "NMFFaces")
-        different = len({image.tobytes() for image in images})
-        most = min(different, images.shape[1])
-        rank = min(DEFAULT_COMPONENTS, most) if self.n_components is None else self.n_components
-        check_count(rank, "n_components")
         check_count(self.encode_iter, "encode_iter")
-        if rank > most:
-            raise ValueError(
-                f"Cannot find {rank} components in these data (n_samples={different} different "
-                f"images, n_features={images.shape[1]} pixels). Set n_components to {most} or less."
-            )
-        enough = 50 if self.method == "fast" else 3000
-        max_iter = enough if self.max_iter is None else self.max_iter
-        fit = nmf(images.T, rank, max_iter, method=self.method, seed=self.seed)
+        fit = self._factorise(images.T, self._rank(images))
         self.components_ = unit_rows(fit.B.T[np.argsort(-fit.shares)])
         self.mean_ = np.zeros(images.shape[1], images.dtype)
-        self.history_, self.n_iter_, self.converged_ = fit.history, fit.n_iter, fit.converged
+        self.history_ = fit.history
+        self.n_iter_ = fit.n_iter
+        self.converged_ = fit.converged
         return self
 
-    def transform(self, X: ArrayLike) -> Array:
+    def _factorise(self, V: Array, rank: int) -> Factorisation:
+        factorise = partial(nmf, V, rank, method=self.method, seed=self.seed)
+        if self.max_iter is not None:
+            return factorise(max_iter=self.max_iter)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return factorise(max_iter=50 if self.method == "fast" else 3000)
+
+    def _rank(self, images: Array) -> int:
+        n_different = len({image.tobytes() for image in images})
+        most = min(n_different, images.shape[1])
+        if self.n_components is None:
+            return min(DEFAULT_COMPONENTS, most)
+        check_count(self.n_components, "n_components")
+        if self.n_components > most:
+            raise ValueError(
+                f"Cannot find {self.n_components} components in these data "
+                f"(n_samples={n_different} different images, n_features={images.shape[1]} pixels). "
+                f"Set n_components to {most} or less."
+            )
+        return self.n_components
+
+    def transform(self, X: ArrayLike | Faces) -> Array:
         """The weights, (n, components), of non-negative images, (n, pixels)."""
         images = as_images(self, X, fitting=False)
         check_non_negative(images, "NMFFaces")

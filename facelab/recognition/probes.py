@@ -18,7 +18,8 @@ def side_light(images: ArrayLike, left: float = 0.3, right: float = 1.3) -> Arra
     images = _as_images(images)
     check_amount(left, "left")
     check_amount(right, "right")
-    return np.minimum(images * np.linspace(left, right, images.shape[2], dtype=images.dtype), 1)
+    gains = np.linspace(left, right, images.shape[2], dtype=images.dtype)
+    return np.minimum(images * gains, 1)
 
 
 def occlude(images: ArrayLike, share: float = 0.1, grey: float = 0.0, seed: int = 0) -> Array:
@@ -26,26 +27,12 @@ def occlude(images: ArrayLike, share: float = 0.1, grey: float = 0.0, seed: int 
     covered = _as_images(images).copy()
     check_share(share, "share")
     check_share(grey, "grey")
-    n, *shape = covered.shape
-    height, width = (round(side * share**0.5) for side in shape)
-    room = shape[0] - height + 1, shape[1] - width + 1
+    n, image_height, image_width = covered.shape
+    height, width = round(image_height * share**0.5), round(image_width * share**0.5)
+    room = image_height - height + 1, image_width - width + 1
     corners = np.random.default_rng(seed).integers(room, size=(n, 2))
     for image, (top, left) in zip(covered, corners, strict=True):
         image[top : top + height, left : left + width] = grey
-    return covered
-
-
-def cover_band(
-    images: ArrayLike, top: float = 0.38, bottom: float = 0.54, grey: float = 0.0
-) -> Array:
-    """Hide the rows from `top` to `bottom`, as shares of the height. On ORL these are the eyes."""
-    covered = _as_images(images).copy()
-    for value, name in ((top, "top"), (bottom, "bottom"), (grey, "grey")):
-        check_share(value, name)
-    if top > bottom:
-        raise ValueError(f"top ({top}) must not exceed bottom ({bottom}): 0 is the first row.")
-    height = covered.shape[1]
-    covered[:, round(top * height) : round(bottom * height)] = grey
     return covered
 
 

@@ -1,43 +1,56 @@
-"""Nearest-neighbour recognition as a scikit-learn classifier, with one code or several."""
+"""Nearest-neighbour recognition as a scikit-learn classifier."""
 
-from typing import Self
+import os
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.pipeline import FeatureUnion, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted
 
 from facelab._checks import Array, check_choice, check_share
-from facelab._layout import SMOOTH, line_length, roughness
-from facelab.recognition._strangers import FaceSpace, stranger_threshold
+from facelab._messages import warn
+from facelab.data._preparing import NoSingleFace, prepare
+from facelab.data.faces import Faces, check_alike, known_people
+from facelab.recognition._strangers import FaceTest, stranger_threshold
 from facelab.recognition.base import as_gallery, as_images
-from facelab.recognition.matching import METRICS, identify, similarity, unit_length
+from facelab.recognition.combination import copy_for_metric
+from facelab.recognition.matching import METRICS, identify, similarity
 
-OTHER_UNITS = 8  # Lighting seldom changes the brightest pixel of all by this factor.
+OTHER_UNITS = 8  # Pixels in 0 to 1 are never this bright, and pixels in 0 to 255 nearly always are.
 
 
 class Recogniser(ClassifierMixin, BaseEstimator):
-    """Name a face after the training image whose code is most like its own (chapters 1 and 7).
+    """Name a face after the gallery image whose code is most like its own (chapters 1, 7 and 11).
+
+    Fit it to a `Faces`, and it remembers how those were loaded. `identify` then names a new
+    photograph in one call. It also takes matrices with one image a row, as scikit-learn does.
 
     Args:
         code: A transformer, such as `Eigenfaces(40)`, a pipeline, or the result of `combine`.
             A copy of it is fitted. None compares pixels, less the mean training image.
         metric: "cosine" or "euclidean".
-        false_accept: The share of strangers' photographs that `known` may let through, such as
-            0.05. Setting it takes five more fits, each with a fifth of the people hidden from it.
+        false_accept: The share of strangers' photographs that may be accepted, such as 0.05.
+            Without it, every face is named after someone in the gallery. Setting it takes five
+            more fits, each with a fifth of the people held out. 0.05 needs about 18 people with
+            five photographs each. A smaller gallery gets a warning that names the least share that
+            it can keep to, or an error if it has too few photographs even to measure the share.
 
     Attributes:
         code_: The fitted code.
         gallery_: (n, components), the training images' codes.
         labels_: (n,), their people.
         threshold_: With `false_accept`, the similarity that a probe's best match must pass.
+        shape_: The gallery's (height, width), or None if it was a matrix.
+        preparation_: How the gallery was loaded, shrunk and aligned, or None if it was a matrix.
 
     >>> from facelab.data import load_orl
     >>> from facelab.recognition import Eigenfaces
-    >>> train, test = load_orl().split(5)
-    >>> Recogniser(Eigenfaces(40)).fit(train.data, train.labels).score(test.data, test.labels)
-    0.9
+    >>> gallery, probes = load_orl().split(5)
+    >>> who = Recogniser(Eigenfaces(40)).fit(gallery)
+    >>> who.score(probes), who.identify(probes.images[7])
+    (0.9, 2)
     """
 
     def __init__(
@@ -50,103 +63,131 @@ class Recogniser(ClassifierMixin, BaseEstimator):
         self.metric = metric
         self.false_accept = false_accept
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the code from images, (n, pixels), and keep them as the gallery."""
+    def fit(self, X: ArrayLike | Faces, y: ArrayLike | None = None) -> Self:
+        """Learn the code, and keep the gallery: a `Faces`, or images, (n, pixels), and labels."""
         check_choice(self.metric, "metric", METRICS)
         images, labels = as_gallery(self, X, y)
-        self.code_ = centred_pixels() if self.code is None else clone(self.code)
-        self.gallery_ = np.asarray(self.code_.fit_transform(images, labels))
-        self.labels_, self.classes_ = labels.copy(), np.unique(labels)
-        self.range_ = float(images.min()), float(images.max())
-        length, how_rough = line_length(images)
-        self.width_ = length if how_rough < SMOOTH else None
         if self.false_accept is not None:
             check_share(self.false_accept, "false_accept")
+            self.threshold_ = stranger_threshold(
+                self._best_matches_of_held_out, images, labels, self.false_accept
+            )
+            self.face_test_ = FaceTest(images, labels)
 
-            def best_match(hidden: Array) -> Array:
-                try:
-                    rest = Recogniser(self.code, self.metric).fit(images[~hidden], labels[~hidden])
-                except ValueError as error:
-                    raise ValueError(
-                        f"false_accept hides a fifth of the people. {error}"
-                    ) from error
-                return rest._compare(images[hidden]).max(axis=1)
-
-            self.threshold_ = stranger_threshold(best_match, labels, self.false_accept)
-            self.face_space_ = FaceSpace(images, labels)
+        code = centred_pixels() if self.code is None else self.code
+        self.code_ = copy_for_metric(code, self.metric)
+        self.gallery_ = np.asarray(self.code_.fit_transform(images, labels))
+        self.labels_ = labels.copy()
+        self.classes_ = np.unique(labels)
+        self.range_ = float(images.min()), float(images.max())
+        self.shape_ = X.shape if isinstance(X, Faces) else None
+        self.preparation_ = X.preparation if isinstance(X, Faces) else None
         return self
 
-    def similarities(self, X: ArrayLike) -> Array:
-        """How like each gallery image each probe is: probes × gallery."""
-        return self._compare(self._like_gallery(X))
+    def identify(self, photograph: str | os.PathLike[str] | ArrayLike | Faces) -> Any:
+        """The person in a photograph, which is first prepared as the gallery's were.
 
-    def predict(self, X: ArrayLike) -> Array:
-        """The likeliest person for each of the images, (n, pixels), even if it is a stranger's."""
+        Args:
+            photograph: A picture's path, or a grey array, (height, width). Or a `Faces` that was
+                loaded as the gallery was.
+
+        Returns:
+            The person's label, or for a `Faces`, a list of labels. With `false_accept`, a stranger
+            gives None. So does a photograph in which the detector finds no single face, and a
+            warning then says why.
+        """
+        check_is_fitted(self)
+        if isinstance(photograph, Faces):
+            return self._labels_or_none(photograph)
+        if self.preparation_ is None:
+            raise ValueError(
+                "This recogniser was fitted to a matrix, so it cannot prepare a photograph. "
+                "Fit it to the Faces itself, as in Recogniser().fit(faces)."
+            )
+        try:
+            face = prepare(photograph, self.preparation_)
+        except NoSingleFace as reason:
+            warn(f"Nobody was identified, because the detector found {reason}.")
+            return None
+        return self._labels_or_none(Faces([face]))[0]
+
+    def similarities(self, X: ArrayLike | Faces) -> Array:
+        """How like each gallery image each probe is: probes × gallery."""
+        return self._compare(self._as_probes(X))
+
+    def predict(self, X: ArrayLike | Faces) -> Array:
+        """The likeliest person for each image, even if it shows a stranger."""
         return identify(self.similarities(X), self.labels_)
 
-    def known(self, X: ArrayLike) -> Array:
+    def score(
+        self,
+        X: ArrayLike | Faces,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """The share of images for which `predict` is right. A `Faces` brings its own labels."""
+        if isinstance(X, Faces) and y is None:
+            y = known_people(X.labels)
+        return super().score(X, y, sample_weight)
+
+    def known(self, X: ArrayLike | Faces) -> Array:
         """Whether each image shows someone in the gallery: False for a stranger, or for no face.
 
-        The share of strangers let through is `false_accept` on average, if they are like the
-        gallery's people and were photographed as those were. For any one gallery it varies.
-        A share finer than one in the gallery's number of images is only an extrapolation.
+        On average, at most `false_accept` of strangers' photographs pass, if the strangers are like
+        the gallery's people and were photographed as those were. For any one gallery it varies.
         """
-        images = self._like_gallery(X)
+        images = self._as_probes(X)
         if self.false_accept is None or not hasattr(self, "threshold_"):
             raise ValueError("known needs a threshold: fit Recogniser(..., false_accept=0.05).")
-        is_face = self.face_space_.distance(images) <= self.face_space_.limit
-        return is_face & (self._compare(images).max(axis=1) > self.threshold_)
+        has_good_match = self._compare(images).max(axis=1) > self.threshold_
+        return has_good_match & self.face_test_.is_face(images)
+
+    def _labels_or_none(self, faces: Faces) -> list[Any]:
+        labels = self.predict(faces).tolist()
+        if self.false_accept is None:
+            return labels
+        pairs = zip(labels, self.known(faces), strict=True)
+        return [label if is_known else None for label, is_known in pairs]
+
+    def _best_matches_of_held_out(self, images: Array, labels: Array, held_out: Array) -> Array:
+        others = Recogniser(self.code, self.metric)
+        try:
+            others.fit(images[~held_out], labels[~held_out])
+        except ValueError as error:
+            raise ValueError(f"false_accept holds out a fifth of the people. {error}") from error
+        return others._compare(images[held_out]).max(axis=1)
 
     def _compare(self, images: Array) -> Array:
         return similarity(self.code_.transform(images), self.gallery_, self.metric)
 
-    def _like_gallery(self, X: ArrayLike) -> Array:
+    def _as_probes(self, X: ArrayLike | Faces) -> Array:
+        check_is_fitted(self)
+        if isinstance(X, Faces) and self.shape_ is not None and self.preparation_ is not None:
+            check_alike(self.shape_, self.preparation_, X, "The gallery", "the set of probes")
         images = as_images(self, X, fitting=False)
-        if self.width_:
-            _refuse_swapped_sides(images, self.width_)
-        (low, high), now = self.range_, (float(images.min()), float(images.max()))
-        peak, peak_now = max(high, -low), max(now[1], -now[0])
-        is_rescaled = (
-            peak and now[0] < now[1] and not 1 / OTHER_UNITS < peak / peak_now < OTHER_UNITS
-        )
-        if is_rescaled or (low >= 0 and -now[0] > 0.9 * now[1] > 0):
+        if _are_in_other_units(images, *self.range_):
             raise ValueError(
-                f"These images run from {now[0]:.3g} to {now[1]:.3g}, but the gallery from "
-                f"{low:.3g} to {high:.3g}. "
-                "Give both in the same units: divide 8-bit pixels by 255, say."
+                f"These images run from {images.min():.3g} to {images.max():.3g}, but the gallery "
+                f"from {self.range_[0]:.3g} to {self.range_[1]:.3g}. Give both in the same units: "
+                "divide 8-bit pixels by 255, say. To match them as they are, call "
+                "similarity(recogniser.code_.transform(X), recogniser.gallery_)."
             )
         return images
 
 
-def _refuse_swapped_sides(images: Array, width: int) -> None:
-    height = images.shape[1] // width
-    is_rougher = roughness(images, width) > 3 * (1e-3 + roughness(images, height))
-    if is_rougher and line_length(images)[0] == height:
-        raise ValueError(
-            f"The gallery's images are {height} high and {width} wide, and these seem "
-            "to be the other way round. A size is (height, width)."
-        )
+def _are_in_other_units(probes: Array, gallery_low: float, gallery_high: float) -> bool:
+    """Whether one set runs to 1 and the other to 255, or only the probes have been centred."""
+    if gallery_low < 0:  # The gallery is not pixels, so no convention applies.
+        return False
+    low, high = probes.min(), probes.max()
+    if 0 < 0.9 * high < -low:
+        return True
+    if gallery_high <= 1:
+        return bool(high > OTHER_UNITS)
+    # A nearly black image in 0 to 255 is also within 0 to 1, but it has no fractions.
+    return bool(gallery_high > OTHER_UNITS and high <= 1 and np.any(probes % 1))
 
 
 def centred_pixels() -> BaseEstimator:
     """The baseline code: an image's pixels, less the mean training image."""
     return StandardScaler(with_std=False)
-
-
-class Combination(FeatureUnion):
-    """What `combine` gives."""
-
-    @property
-    def codes(self) -> list[BaseEstimator]:
-        return [pipeline[0] for _, pipeline in self.transformer_list]
-
-
-def combine(*codes: BaseEstimator) -> FeatureUnion:
-    """Join codes so that matching by cosine adds their cosines.
-
-    Each code is scaled to unit length and they are laid end to end, so the cosine of the whole is
-    the mean of the parts'. The I + II classifier of chapter 7 is
-    `Recogniser(combine(ArchitectureI(40), ArchitectureII(40)))`.
-    """
-    scaled = [make_pipeline(code, FunctionTransformer(unit_length)) for code in codes]
-    return Combination([(f"code{k}", code) for k, code in enumerate(scaled, start=1)])

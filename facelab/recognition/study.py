@@ -1,30 +1,33 @@
 """Compare face codes over repeated splits, as chapter 7 does."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from joblib import hash as fingerprint
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 
 from facelab._checks import Array, check_choice, check_count
-from facelab._iterations import progress_bar
+from facelab._messages import progress_bar
 from facelab._threads import own_threads
-from facelab.data.faces import Faces, known_people, training_mask
+from facelab.data.faces import Faces
+from facelab.recognition._trials import Condition, Trials, fixed_trials, random_trials
 from facelab.recognition.architectures import ArchitectureI, ArchitectureII
+from facelab.recognition.combination import Combination, combine, copy_for_metric
 from facelab.recognition.comparison import Comparison
 from facelab.recognition.eigenfaces import Eigenfaces
 from facelab.recognition.fisherfaces import Fisherfaces
 from facelab.recognition.matching import METRICS, match_ranks, similarity
 from facelab.recognition.nmf_faces import NMFFaces
 from facelab.recognition.probes import add_noise, occlude, side_light
-from facelab.recognition.recogniser import Combination, centred_pixels, combine
+from facelab.recognition.recogniser import centred_pixels
 
 # A transformer, or the names of other codes to combine.
 Code: TypeAlias = BaseEstimator | tuple[str, ...]
-Condition = Callable[[Array], Array]
+
+WELL_EXPOSED = 0.75  # A set of faces whose brightest pixel passes this has a white of 1.
 
 
 def standard_codes(n_components: int | None = None) -> dict[str, BaseEstimator]:
@@ -42,16 +45,23 @@ def standard_codes(n_components: int | None = None) -> dict[str, BaseEstimator]:
 
 
 def standard_conditions() -> dict[str, Condition]:
-    """The four conditions of chapter 7, at their default strengths, relative to white."""
+    """The four conditions of chapter 7, at their default strengths, relative to white.
 
-    def in_own_units(spoil: Any, images: Array) -> Array:
-        peak = float(np.max(images))
-        white = 1.0 if peak == 0 or 0.75 < peak <= 1 else peak
-        return white * spoil(np.divide(images, white))
+    In a dim set of faces, or one in other units, the brightest pixel stands for white.
+    """
+    return {
+        "As photographed": np.asarray,
+        "Side light": partial(_relative_to_white, side_light),
+        "Occlusion": partial(_relative_to_white, occlude),
+        "Noise": partial(_relative_to_white, add_noise),
+    }
 
-    spoilers = {"Side light": side_light, "Occlusion": occlude, "Noise": add_noise}
-    spoiled: dict[str, Any] = {name: partial(in_own_units, f) for name, f in spoilers.items()}
-    return {"As photographed": np.asarray} | spoiled
+
+def _relative_to_white(spoil: Condition, images: Array) -> Array:
+    peak = float(np.max(images))
+    if peak == 0 or WELL_EXPOSED < peak <= 1:
+        return spoil(images)
+    return peak * spoil(np.divide(images, peak))
 
 
 @own_threads()
@@ -76,6 +86,8 @@ def compare_codes(
         faces: At least two people must have two images. Their numbers may be uneven.
         codes: Names and transformers; the default is `standard_codes()`. A tuple of other codes'
             names stands for their combination, as in `combine`. Equal codes are fitted once.
+            To keep a code that you have fitted already, wrap it in scikit-learn's
+            `FrozenEstimator`.
         conditions: Names and functions that spoil images, (n, height, width); the default is
             `standard_conditions()`. Each is called once, on all of `faces.images`.
         n_splits: The number of random splits.
@@ -92,133 +104,94 @@ def compare_codes(
     >>> study.difference("Whitened", "PCA", "Side light").low > 0
     True
     """
-    _check_faces("faces", faces)
-    codes = standard_codes() if codes is None else codes
-    if probes is not None and (conditions is not None or n_train is not None):
-        raise ValueError(
-            "With probes there are no splits or conditions: leave those arguments out."
-        )
-    conditions = standard_conditions() if conditions is None else conditions
-    codes = _checked_codes(
-        codes, {"conditions": conditions} if probes is None else {"probes": probes}
-    )
     check_count(n_splits, "n_splits")
     check_choice(metric, "metric", METRICS)
-
-    # A split is a gallery, and then the probes of each condition, all as indices of `faces`.
-    originals = _first_copies(faces)
+    transformers = _as_transformers(standard_codes() if codes is None else codes)
     if probes is None:
-        rng = np.random.default_rng(seed)
-        halves = (_split(faces.labels, originals, n_train, rng) for _ in range(n_splits))
-        splits = [(gallery, [rest] * len(conditions)) for gallery, rest in halves]
-        data = [_spoil(faces, name, condition) for name, condition in conditions.items()]
-        n_used = len(originals)
+        conditions = standard_conditions() if conditions is None else conditions
+        _check_named(conditions, "conditions")
+        trials = random_trials(faces, conditions, n_splits, n_train, seed)
     else:
-        faces, sets = _joined(faces, probes)
-        splits, data = [(originals, sets)], [faces.data] * len(sets)
-        n_used = len(originals) + sum(map(len, sets))
-    ranks = np.zeros((len(codes), len(data), len(splits), len(faces)), dtype=int)
+        if conditions is not None or n_train is not None:
+            raise ValueError("With probes there are no splits or conditions: leave those out.")
+        _check_named(probes, "probes")
+        trials = fixed_trials(faces, probes)
+
+    ranks, matches = _run(trials, list(transformers.values()), metric)
+    return Comparison(
+        faces=trials.faces,
+        codes=tuple(transformers),
+        conditions=tuple(trials.images),
+        is_probe=ranks[0].any(axis=0),
+        ranks=ranks,
+        matches=matches,
+        n_repeats=trials.n_repeats,
+        metric=metric,
+    )
+
+
+def _run(trials: Trials, codes: list[BaseEstimator], metric: str) -> tuple[Array, Array]:
+    """The `ranks` and `matches` of a Comparison."""
+    faces = trials.faces
+    ranks = np.zeros((len(codes), len(trials.images), len(trials.splits), len(faces)), dtype=int)
     matches = np.full_like(ranks, -1)
-
-    with progress_bar(len(splits), "Splits") as bar:
-        for s, (gallery, sets) in enumerate(splits):
-            known = faces[gallery]
-            fitted: dict[str, BaseEstimator] = {}
-            for c, code in enumerate(codes.values()):
-                code = _fit(code, known, fitted)
-                gallery_codes = code.transform(known.data)
-                for k, asked in enumerate(sets):
-                    S = similarity(code.transform(data[k][asked]), gallery_codes, metric)
-                    ranks[c, k, s, asked] = match_ranks(S, known.labels, faces.labels[asked])
-                    matches[c, k, s, asked] = gallery[S.argmax(axis=1)]
+    with progress_bar(len(trials.splits), "Splits") as bar:
+        for split_number, split in enumerate(trials.splits):
+            gallery = faces[split.gallery]
+            fitter = _Fitter(gallery, metric)
+            for code_number, code in enumerate(codes):
+                code = fitter.fit(code)
+                gallery_codes = code.transform(gallery.data)
+                for condition_number, (condition, images) in enumerate(trials.images.items()):
+                    probes = split.probes[condition]
+                    S = similarity(code.transform(images[probes]), gallery_codes, metric)
+                    where = code_number, condition_number, split_number, probes
+                    ranks[where] = match_ranks(S, gallery.labels, faces.labels[probes])
+                    matches[where] = split.gallery[S.argmax(axis=1)]
             bar.update()
-    names, is_probe = tuple(probes or conditions), ranks[0].any(axis=0)
-    return Comparison(faces, tuple(codes), names, is_probe, ranks, matches, len(faces) - n_used)
+    return ranks, matches
 
 
-def _check_faces(name: str, faces: object) -> None:
-    if not isinstance(faces, Faces):
-        raise TypeError(f"{name} must be Faces, as load_faces gives, not {type(faces).__name__}.")
-    known_people(faces.labels)
+class _Fitter:
+    """Fits codes to one gallery. A code that comes up again is not fitted again."""
+
+    def __init__(self, gallery: Faces, metric: str) -> None:
+        self.gallery = gallery
+        self.metric = metric
+        self.fitted: dict[str, BaseEstimator] = {}
+
+    def fit(self, code: BaseEstimator) -> BaseEstimator:
+        if isinstance(code, Combination):
+            parts = [FrozenEstimator(self.fit(part)) for part in code.codes]
+            return self._fit_a_copy(combine(*parts))
+        try:
+            key = fingerprint(code)
+        except Exception:  # It holds something that cannot be pickled, such as a lambda.
+            key = str(id(code))
+        if key not in self.fitted:
+            self.fitted[key] = self._fit_a_copy(code)
+        return self.fitted[key]
+
+    def _fit_a_copy(self, code: BaseEstimator) -> BaseEstimator:
+        return copy_for_metric(code, self.metric).fit(self.gallery.data, self.gallery.labels)
 
 
-def _joined(gallery: Faces, probes: Mapping[str, Faces]) -> tuple[Faces, list[Array]]:
-    """All the faces, and each set's indices among them, less any that are in the gallery too."""
-    enrolled, sets, start = {image.tobytes() for image in gallery.images}, [], len(gallery)
-    for name, faces in probes.items():
-        _check_faces(repr(name), faces)
-        if faces.shape != gallery.shape:
-            raise ValueError(
-                f"{name!r} has images of {faces.shape}, but the gallery {gallery.shape}."
-            )
-        if len(strangers := faces.labels[~np.isin(faces.labels, gallery.labels)]):
-            raise ValueError(f"{strangers.tolist()[0]!r} is in {name!r}, but not in the gallery.")
-        fresh = np.flatnonzero([image.tobytes() not in enrolled for image in faces.images])
-        if len(np.unique(faces.labels[fresh])) < 2:
-            raise ValueError(f"{name!r} needs images of two people, other than the gallery's own.")
-        sets.append(start + fresh)
-        start += len(faces)
-    parts = zip(*((f.images, f.labels, f.names) for f in (gallery, *probes.values())), strict=True)
-    joined: list = [None if any(a is None for a in p) else np.concatenate(p) for p in parts]
-    return Faces(*joined), sets
+def _check_named(items: object, argument: str) -> None:
+    has_names = isinstance(items, Mapping) and all(isinstance(name, str) for name in items)
+    if not has_names or not items:
+        raise ValueError(f"{argument} must be a dict from names, as in {{'First': ...}}.")
 
 
-def _checked_codes(codes: Mapping[str, Code], others: dict[str, Any]) -> dict[str, BaseEstimator]:
-    for argument, named in {"codes": codes, **others}.items():
-        if not (isinstance(named, Mapping) and named and all(isinstance(k, str) for k in named)):
-            raise ValueError(f"{argument} must be a dict from names, as in {{'First': ...}}.")
-    fitted = [name for name, code in codes.items() if not isinstance(code, tuple)]
+def _as_transformers(codes: Mapping[str, Code]) -> dict[str, BaseEstimator]:
+    """Replace each tuple of names by the combination of those codes."""
+    _check_named(codes, "codes")
+    single_codes = {name: code for name, code in codes.items() if not isinstance(code, tuple)}
+    transformers = {}
     for name, code in codes.items():
-        for part in code if isinstance(code, tuple) else ():
-            check_choice(part, f"Each part of {name!r}", fitted)
-    return {
-        name: combine(*map(codes.get, code)) if isinstance(code, tuple) else code
-        for name, code in codes.items()
-    }
-
-
-def _first_copies(faces: Faces) -> Array:
-    """The index of each image that does not repeat an earlier one."""
-    first: dict[bytes, int] = {}
-    for i, image in enumerate(faces.images):
-        j = first.setdefault(image.tobytes(), i)
-        if faces.labels[i] != faces.labels[j]:
-            raise ValueError(
-                f"Images {j} and {i} are the same picture, but one is labelled {faces.labels[j]} "
-                f"and the other {faces.labels[i]}. Remove the one that is wrong."
-            )
-    return np.array(list(first.values()), dtype=int)
-
-
-def _split(
-    labels: Array, usable: Array, n_train: int | None, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """The indices of one random split's gallery and probes."""
-    in_gallery = training_mask(labels[usable], n_train, rng)
-    gallery, probes = usable[in_gallery], usable[~in_gallery]
-    if len(np.unique(labels[probes])) < 2:
-        raise ValueError(
-            f"A comparison needs two people with at least {(n_train or 1) + 1} different images "
-            f"each, but these faces have {len(np.unique(labels[probes]))}."
-        )
-    return gallery, probes
-
-
-def _spoil(faces: Faces, name: str, condition: Condition) -> Array:
-    images = np.asarray(condition(faces.images.copy()))
-    if images.shape != faces.images.shape:
-        raise ValueError(f"{name!r} must return shape {faces.images.shape}, not {images.shape}.")
-    return images.reshape(len(faces), -1)
-
-
-def _fit(code: BaseEstimator, gallery: Faces, fitted: dict[str, BaseEstimator]) -> BaseEstimator:
-    if isinstance(code, Combination):
-        code = combine(*(FrozenEstimator(_fit(part, gallery, fitted)) for part in code.codes))
-        return code.fit(gallery.data)
-    try:
-        key = fingerprint(code)
-    except Exception:  # It holds something that cannot be pickled, such as a lambda.
-        key = str(id(code))
-    if key not in fitted:
-        fitted[key] = clone(code).fit(gallery.data, gallery.labels)
-    return fitted[key]
+        if isinstance(code, tuple):
+            for part in code:
+                check_choice(part, f"Each part of {name!r}", single_codes)
+            transformers[name] = combine(*(single_codes[part] for part in code))
+        else:
+            transformers[name] = code
+    return transformers

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import roc_curve
 
-from facelab._checks import Array, as_floats
+from facelab._checks import Array, as_floats, check_share
 from facelab.recognition.matching import as_names
 
 
@@ -31,11 +31,13 @@ class ROC:
     @property
     def equal_error_rate(self) -> float:
         """The error where the two kinds are equally likely. Chance gives 0.5."""
-        return float(np.interp(0, self.false_accept - self.false_reject, self.false_accept))
+        excess = self.false_accept - self.false_reject  # It rises from −1 to 1.
+        return float(np.interp(0, excess, self.false_accept))
 
     def threshold(self, false_accept: float) -> float:
         """The lowest threshold that accepts no more than this share of these impostor pairs."""
-        return float(self.thresholds[self.false_accept <= max(false_accept, 0)][-1])
+        check_share(false_accept, "false_accept")
+        return float(self.thresholds[self.false_accept <= false_accept][-1])
 
     def __repr__(self) -> str:
         pairs = f"{len(self.genuine):,} genuine and {len(self.impostor):,} impostor pairs"
@@ -51,9 +53,12 @@ def roc(similarities: ArrayLike, gallery_labels: ArrayLike, probe_labels: ArrayL
     ROC(equal error rate 50.0%, from 2 genuine and 2 impostor pairs)
     """
     S = as_floats(similarities, "similarities", ("probes", "gallery"))
-    probes = as_names(probe_labels, len(S), "probe_labels")
-    same = probes[:, None] == as_names(gallery_labels, S.shape[1], "gallery_labels")
+    probe_labels = as_names(probe_labels, len(S), "probe_labels")
+    gallery_labels = as_names(gallery_labels, S.shape[1], "gallery_labels")
+    same = probe_labels[:, None] == gallery_labels
     if same.all() or not same.any():
         raise ValueError("Verification needs pairs that show one person, and pairs that show two.")
-    accepted, passed, thresholds = roc_curve(same.ravel(), S.ravel(), drop_intermediate=False)
-    return ROC(S[same], S[~same], thresholds, accepted, 1 - passed)
+    false_accept, true_accept, thresholds = roc_curve(
+        same.ravel(), S.ravel(), drop_intermediate=False
+    )
+    return ROC(S[same], S[~same], thresholds, false_accept, false_reject=1 - true_accept)

@@ -21,6 +21,7 @@ from facelab._threads import parallel_map, pieces
 from facelab.sparse_coding.priors import Prior
 
 GROUP_FRAMES = 256
+FIRST_STEP = 0.2  # for bases of unit length
 STEP_GROWTH = 1.4
 STEP_MARGIN = 0.7
 
@@ -34,23 +35,26 @@ class Convolution:
 
     def __init__(self, bases: Array, n: int, time: int) -> None:
         n_bases, frames = bases.shape[:2]
+        self._shape = n, time, frames, n_bases
+        # The frames are reversed, since the oldest coefficient is playing a basis's last frame.
         self._phi = bases[:, ::-1].swapaxes(0, 1).reshape(frames * n_bases, -1)
+        # `_windows` is a view of `_a`. Row t of a clip holds the coefficients that play at time t.
         self._a = np.zeros((n, (time + frames - 1) * n_bases), bases.dtype)
         self._windows = sliding_window_view(self._a, frames * n_bases, axis=1)[:, ::n_bases]
-        self._rows = np.empty((n, time, frames, n_bases), bases.dtype)
-        self._matrix = self._rows.reshape(n * time, -1)
+        self._buffer = np.empty((n * time, frames * n_bases), bases.dtype)
 
     def synthesize(self, a: Array) -> Array:
         self._a[:] = a
-        self._matrix.reshape(self._windows.shape)[:] = self._windows
-        return (self._matrix @ self._phi).reshape(len(a), -1)
+        self._buffer.reshape(self._windows.shape)[:] = self._windows
+        return (self._buffer @ self._phi).reshape(len(a), -1)
 
     def correlate(self, e: Array) -> Array:
-        n, time, frames, n_bases = self._rows.shape
-        np.matmul(e.reshape(n * time, -1), self._phi.T, out=self._matrix)
+        n, time, frames, n_bases = self._shape
+        np.matmul(e.reshape(n * time, -1), self._phi.T, out=self._buffer)
+        matches = self._buffer.reshape(self._shape)
         b = np.zeros((n, time + frames - 1, n_bases), e.dtype)
         for tau in range(frames):
-            b[:, tau : tau + time] += self._rows[:, :, tau]
+            b[:, tau : tau + time] += matches[:, :, tau]
         return b.reshape(n, -1)
 
 
@@ -63,54 +67,71 @@ def fista(
     on_group: Callable[[int], object] = lambda n_clips: None,
 ) -> tuple[Array, Array, Array]:
     """The coefficients, the residual, and the total fit and penalty, (max_iter + 1, 2)."""
-    n, time = clips.shape[:2]
-    a, e = np.empty(start.shape, clips.dtype), np.empty_like(clips)
+    a = np.empty(start.shape, clips.dtype)
+    e = np.empty_like(clips)
 
     def solve(group: slice) -> Array:
         a[group], e[group], history = _solve(clips[group], bases, start[group], prior, max_iter)
         on_group(group.stop - group.start)
         return history
 
-    # An even number shares out well. A long job does better with larger groups.
-    size = np.clip(n * time / 8, GROUP_FRAMES, 4 * GROUP_FRAMES)
-    n_groups = 1 if 2 * n * time <= size else 2 * math.ceil(n * time / (2 * size))
-    return a, e, np.sum(parallel_map(solve, pieces(n, n_groups)), axis=0)
+    histories = parallel_map(solve, _groups(*clips.shape[:2]))
+    return a, e, np.sum(histories, axis=0)
+
+
+def _groups(n_clips: int, time: int) -> list[slice]:
+    n_frames = n_clips * time
+    # A long job does better with larger groups.
+    group_frames = np.clip(n_frames / 8, GROUP_FRAMES, 4 * GROUP_FRAMES)
+    if n_frames <= group_frames / 2:
+        return pieces(n_clips, 1)
+    n_pairs = math.ceil(n_frames / group_frames / 2)  # An even number shares out well.
+    return pieces(n_clips, 2 * n_pairs)
 
 
 def _solve(
     clips: Array, bases: Array, start: Array, prior: Prior, max_iter: int
 ) -> tuple[Array, Array, Array]:
     n, time = clips.shape[:2]
-    model, target = Convolution(bases, n, time), clips.reshape(n, -1)
+    model = Convolution(bases, n, time)
+    target = clips.reshape(n, -1)
 
     def evaluate(a: Array) -> tuple[Array, Array]:
+        """The residual, and each clip's fit and penalty, (2, n)."""
         e = target - model.synthesize(a) if a.any() else target.copy()
-        return e, np.array([np.vecdot(e, e) / 2, prior.penalty(a).sum(axis=1)], np.float64)
+        fit, penalty = np.vecdot(e, e) / 2, prior.penalty(a).sum(axis=1)
+        return e, np.array([fit, penalty], np.float64)
 
     a = start.reshape(n, -1)
     e, costs = evaluate(a)
     history = [costs.sum(axis=1)]
-    ahead, e_ahead = a, e
-    step = np.full(n, 0.2 / (np.square(bases).sum(axis=(1, 2, 3)).max() or 1), clips.dtype)
-    streak = np.zeros(n, clips.dtype)  # moves since each clip's last failure
+    a_ahead, e_ahead = a, e  # where momentum has carried the last step
+    longest_squared = np.square(bases).sum(axis=(1, 2, 3)).max() or 1
+    step = np.full(n, FIRST_STEP / longest_squared, clips.dtype)
+    good_moves = np.zeros(n, clips.dtype)  # since each clip's last failure
     for _ in range(max_iter):
+        # This is a_ahead + step · correlate(e_ahead), computed in place.
         v = model.correlate(e_ahead)
         v *= step[:, None]
-        v += ahead
-        a_new = prior.shrink(v, ahead, step[:, None])
-        e_new, costs_new = evaluate(a_new)
-        step = _next_step(step, a_new - ahead, e_new - e_ahead)
+        v += a_ahead
+        new_a = prior.shrink(v, a_ahead, step[:, None])
+        new_e, new_costs = evaluate(new_a)
+        step = _next_step(step, move=new_a - a_ahead, effect=new_e - e_ahead)
 
-        streak += 1
-        failed = ~(costs_new.sum(axis=0) <= costs.sum(axis=0))
-        if failed.any():
-            a_new[failed], e_new[failed] = a[failed], e[failed]
-            costs_new[:, failed], streak[failed] = costs[:, failed], 0
+        good_moves += 1
+        has_fallen = new_costs.sum(axis=0) <= costs.sum(axis=0)  # It is False for NaN too.
+        if not has_fallen.all():
+            failed = ~has_fallen
+            new_a[failed] = a[failed]
+            new_e[failed] = e[failed]
+            new_costs[:, failed] = costs[:, failed]
+            good_moves[failed] = 0
 
         # The residual is linear in a, so it can be extrapolated too, with no further product.
-        momentum = (streak / (streak + 3))[:, None]
-        ahead, e_ahead = _extrapolate(a, a_new, momentum), _extrapolate(e, e_new, momentum)
-        a, e, costs = a_new, e_new, costs_new
+        momentum = (good_moves / (good_moves + 3))[:, None]
+        a_ahead = _extrapolate(a, new_a, momentum)
+        e_ahead = _extrapolate(e, new_e, momentum)
+        a, e, costs = new_a, new_e, new_costs
         history.append(costs.sum(axis=1))
     return a.reshape(start.shape), e.reshape(clips.shape), np.array(history)
 
@@ -124,6 +145,7 @@ def _next_step(step: Array, move: Array, effect: Array) -> Array:
 
 
 def _extrapolate(old: Array, new: Array, momentum: Array) -> Array:
+    """new + momentum · (new − old), with one new array."""
     ahead = new - old
     ahead *= momentum
     ahead += new

@@ -19,6 +19,7 @@ from facelab.sparse_coding.stimuli import grating, gratings
 
 DRIFT_CORRELATION = 0.7
 DRIFT_SHIFT = 0.25
+PEAK = 0.7  # A spectrum's peak is the part that passes this share of its largest power.
 F_ACROSS = np.arange(-707, 708) / 1000  # cycles per pixel, out to a spectrum's corners at √½
 
 
@@ -80,31 +81,52 @@ def measure_bases(bases: ArrayLike) -> Tuning:
     # Padding samples the spectrum finely, and keeps a shifted frame from wrapping round.
     size = max(64, 4 * max(bases.shape[2:]))
     f = np.fft.fftfreq(size) - 1j * np.fft.fftfreq(size)[:, None]  # rightwards + i·upwards
-    # Doubling the angles makes f and −f, which are the same grating, agree.
-    axis = np.exp(2j * np.angle(f)) * (f != 0)
     angle, frequency, orientedness = np.zeros((3, len(bases)))
-    cross = np.zeros((len(bases), len(F_ACROSS)), complex)
-    for i in np.flatnonzero(bases.any(axis=(1, 2, 3))):
-        spectra = fft2(bases[i], (size, size))
-        power = np.sum(np.abs(spectra) ** 2, axis=0)
-        top = np.maximum(power - 0.7 * power.max(), 0)
-        angle[i] = np.angle(np.sum(top * axis)) / 2
-        frequency[i] = np.average(np.abs(f), weights=top)
-        orientedness[i] = np.abs(np.average(axis, weights=power))
-        cross[i] = _cross_spectrum(spectra, (f * np.exp(-1j * angle[i])).real)
-    shift, correlation = _common_shift(cross, reach=min(bases.shape[2:]) / 2)
+    cross_spectra = np.zeros((len(bases), len(F_ACROSS)), complex)
+    for i, basis in enumerate(bases):
+        if not basis.any():
+            continue
+        spectra = fft2(basis, (size, size))
+        angle[i], frequency[i], orientedness[i] = _spatial_tuning(spectra, f)
+        f_across = (f * np.exp(-1j * angle[i])).real
+        cross_spectra[i] = _cross_spectrum(spectra, f_across)
+
+    shift, correlation = _common_shift(cross_spectra, reach=min(bases.shape[2:]) / 2)
     degrees = np.degrees(angle).round(6)
-    motion = np.abs(shift), (degrees + 180 * (shift < 0)) % 360, correlation
-    return Tuning(degrees % 180, frequency, *motion, orientedness, *_extent(bases**2))
+    centre, spread, duration = _extent(bases**2)
+    return Tuning(
+        orientation=degrees % 180,
+        frequency=frequency,
+        speed=np.abs(shift),
+        direction=np.where(shift < 0, degrees + 180, degrees) % 360,
+        correlation=correlation,
+        orientedness=orientedness,
+        centre=centre,
+        spread=spread,
+        duration=duration,
+    )
+
+
+def _spatial_tuning(spectra: Array, f: Array) -> tuple[float, float, float]:
+    """One basis's angle in radians, peak frequency and orientedness, from its frames' spectra."""
+    power = np.sum(np.abs(spectra) ** 2, axis=0)
+    peak = np.maximum(power - PEAK * power.max(), 0)
+    # Doubling the angles makes f and −f, which are the same grating, agree. f = 0 has no angle.
+    doubled = np.where(f == 0, 0, np.exp(2j * np.angle(f)))
+    angle = np.angle(np.sum(peak * doubled)) / 2
+    frequency = np.average(np.abs(f), weights=peak)
+    orientedness = np.abs(np.average(doubled, weights=power))
+    return angle, frequency, orientedness
 
 
 def _cross_spectrum(spectra: Array, f_across: Array) -> Array:
-    """Each frame's with the next, pooled along the stripes, at each of `F_ACROSS`."""
+    """Each frame's spectrum times the next one's, pooled along the stripes at each of F_ACROSS."""
     earlier, later = spectra[:-1], spectra[1:]
     scale = np.linalg.norm(earlier) * np.linalg.norm(later) or 1
-    pooled = np.zeros(len(F_ACROSS), complex)
+    products = np.sum(later * earlier.conj(), axis=0) / scale
     bins = np.rint(1000 * f_across).astype(int) + len(F_ACROSS) // 2
-    np.add.at(pooled, bins.ravel(), np.sum(later * earlier.conj(), axis=0).ravel() / scale)
+    pooled = np.zeros(len(F_ACROSS), complex)
+    np.add.at(pooled, bins.ravel(), products.ravel())
     return pooled
 
 
@@ -113,12 +135,15 @@ def _common_shift(cross: Array, reach: float) -> tuple[Array, Array]:
 
     By the shift theorem, moving a frame by d multiplies its spectrum by exp(−2πi f d).
     """
+    # Stripes also match a whole period away, nearly as well, so even the first search must be fine.
+    tenths = np.linspace(-reach, reach, int(20 * reach) + 1)
+    hundredths = np.linspace(-0.1, 0.1, 21)
     best = np.zeros(len(cross))
-    # Stripes also match a whole period away, nearly as well, so a coarse search could pick that.
-    for shifts in (np.linspace(-reach, reach, int(20 * reach) + 1), np.linspace(-0.1, 0.1, 21)):
+    for shifts in tenths, hundredths:
         moved = cross * np.exp(2j * np.pi * np.outer(best, F_ACROSS))
         match = (moved @ np.exp(2j * np.pi * np.outer(F_ACROSS, shifts))).real
-        best += shifts[match.argmax(axis=1)] * cross.any(axis=1)
+        best += shifts[match.argmax(axis=1)]
+    best[~cross.any(axis=1)] = 0  # A blank basis, or one of a single frame, does not move.
     return best, match.max(axis=1)
 
 
@@ -134,7 +159,8 @@ def _extent(energy: Array) -> tuple[Array, Array, Array]:
 def grating_response(basis: Array, direction: ArrayLike, frequency: float, speed: float) -> Array:
     """The amplitude of a basis's filter output as a grating drifts over it, in each direction."""
     f = frequency * np.exp(1j * np.radians(direction))
-    even, odd = (np.tensordot(grating(basis.shape, f, speed, phase), basis, 3) for phase in (0, 90))
+    even = np.tensordot(grating(basis.shape, f, speed, phase=0), basis, axes=3)
+    odd = np.tensordot(grating(basis.shape, f, speed, phase=90), basis, axes=3)
     return np.hypot(even, odd)
 
 

@@ -5,9 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_count, unit_rows
+from facelab._checks import Array, as_floats, check_count
+from facelab._scaling import unit_rows
 from facelab.sparse_coding.model import CLIP_AXES
 from facelab.sparse_coding.whitening import MOVIE_AXES
+
+PIXELS_COMPARED = 50_000
+WITHIN_A_SHOT = 0.15  # Successive frames correlate at least this well.
+FALL_AT_A_CUT = 8  # Their correlation falls by at least this factor.
 
 
 def sample_clips(
@@ -30,10 +35,12 @@ def sample_clips(
     """
     video = as_floats(video, "video", MOVIE_AXES)
     check_count(n_clips, "n_clips")
-    places, rng = count_places(video, patch, length), np.random.default_rng(seed)
-    first = rng.choice(uncut_starts(video, length), n_clips)
-    tops, lefts = (rng.integers(size, size=n_clips) for size in places[1:])
-    return cut(video, zip(first, tops, lefts, strict=True), patch, length)
+    _, n_tops, n_lefts = count_places(video, patch, length)
+    rng = np.random.default_rng(seed)
+    starts = rng.choice(uncut_starts(video, length), n_clips)
+    tops = rng.integers(n_tops, size=n_clips)
+    lefts = rng.integers(n_lefts, size=n_clips)
+    return cut(video, zip(starts, tops, lefts, strict=True), patch, length)
 
 
 def cut(video: Array, places: Iterable[tuple], patch: int, length: int) -> Array:
@@ -54,7 +61,7 @@ def count_places(video: Array, patch: int, length: int) -> tuple[int, int, int]:
     if min(height, width) < patch:
         raise ValueError(
             f"The video is too small: its frames are {height} × {width} pixels, "
-            f"and a patch is {patch} × {patch}."
+            f"and a patch is {patch} × {patch}. The axes must be frames × height × width."
         )
     return frames - length + 1, height - patch + 1, width - patch + 1
 
@@ -67,14 +74,20 @@ def uncut_starts(video: Array, length: int) -> Array:
     starts = np.arange(len(video) - length + 1)
     if length == 1:
         return starts
-    frames = video.reshape(len(video), -1)[:, :: 1 + video[0].size // 50_000]
-    frames = unit_rows(frames - frames.mean(axis=1, keepdims=True))
-    alike = np.vecdot(frames[1:], frames[:-1])
-    padded = np.pad(alike, 1)
-    around = np.minimum(padded[:-2], padded[2:])
-    cuts_before = np.r_[0, np.cumsum((around > 0.15) & (alike < around / 8))]
+    cuts_before = np.concatenate([[0], np.cumsum(_is_cut_after(video))])
     uncut = starts[cuts_before[starts] == cuts_before[starts + length - 1]]
-    return uncut if len(uncut) else starts
+    return uncut if len(uncut) > 0 else starts
+
+
+def _is_cut_after(video: Array) -> Array:
+    """For each frame but the last, whether the next one belongs to another shot."""
+    pixels = video.reshape(len(video), -1)
+    sample = pixels[:, :: 1 + pixels.shape[1] // PIXELS_COMPARED]
+    frames = unit_rows(sample - sample.mean(axis=1, keepdims=True))
+    correlation = np.vecdot(frames[1:], frames[:-1])
+    padded = np.pad(correlation, 1)
+    on_either_side = np.minimum(padded[:-2], padded[2:])
+    return (on_either_side > WITHIN_A_SHOT) & (correlation < on_either_side / FALL_AT_A_CUT)
 
 
 def tile(video: ArrayLike, patch: int, stride: int | None = None) -> Array:
@@ -98,7 +111,7 @@ def tile(video: ArrayLike, patch: int, stride: int | None = None) -> Array:
     """
     video = as_floats(video, "video", MOVIE_AXES)
     count_places(video, patch, len(video))  # It refuses a patch that does not fit.
-    places = ((0, *corner) for corner in _corners(video.shape[1:], patch, stride))
+    places = [(0, top, left) for top, left in _corners(video.shape[1:], patch, stride)]
     return cut(video, places, patch, len(video))
 
 
@@ -121,7 +134,8 @@ def untile(clips: ArrayLike, shape: tuple[int, ...], stride: int | None = None) 
             f"{n} clips of side {patch} do not tile frames of {shape[-2:]} at this stride. "
             "Give the shape and stride that tile was given."
         )
-    total, cover = np.zeros((frames, *shape[-2:]), clips.dtype), np.zeros(shape[-2:], clips.dtype)
+    total = np.zeros((frames, *shape[-2:]), clips.dtype)
+    cover = np.zeros(shape[-2:], clips.dtype)
     for clip, (top, left) in zip(clips, corners, strict=True):
         total[:, top : top + patch, left : left + patch] += clip
         cover[top : top + patch, left : left + patch] += 1
@@ -138,5 +152,7 @@ def _corners(shape: tuple[int, ...], patch: int, stride: int | None) -> list[tup
     check_count(stride, "stride")
     if stride > patch:
         raise ValueError(f"A stride of {stride} would leave gaps between patches of side {patch}.")
-    tops, lefts = ([*range(0, side - patch, stride), side - patch] for side in shape)
+    last_top, last_left = shape[0] - patch, shape[1] - patch
+    tops = [*range(0, last_top, stride), last_top]
+    lefts = [*range(0, last_left, stride), last_left]
     return [(top, left) for top in tops for left in lefts]

@@ -1,13 +1,12 @@
 """Where a movie has something to teach: its cuts, and the places in which things move."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter
 
-from facelab._checks import Array, as_floats, neighbour_correlation
-from facelab._iterations import warn
+from facelab._checks import Array, as_floats
+from facelab._correlation import neighbour_correlation
+from facelab._messages import warn
 from facelab.sparse_coding.analysis import measure_bases
 from facelab.sparse_coding.clips import count_places, cut, uncut_starts
 from facelab.sparse_coding.whitening import MOVIE_AXES
@@ -15,6 +14,7 @@ from facelab.sparse_coding.whitening import MOVIE_AXES
 # A patch moves if its successive frames fall this far short of a correlation of 1, as the stripes
 # that whitening favours do at about half a pixel per frame.
 MOVING = 0.15
+STILL_CHANCE = 1e-4  # A still place is drawn this often, beside one that moves.
 FEW_DRIFT = 0.25
 ENOUGH_STEPS = 200  # for drift to have appeared
 
@@ -36,48 +36,70 @@ def warn_if_still(video: Array, bases: Array, n_steps: int) -> None:
     """Say when the footage, and not a short run, is why few bases drift."""
     if bases.shape[1] == 1:
         return
-    share, alike = measure_bases(bases).drift_share, neighbour_correlation(video, axis=0)
-    is_unsuitable, has_failed = (
-        not 0.2 < alike < 0.95,
-        share < FEW_DRIFT and n_steps >= ENOUGH_STEPS,
+    share = measure_bases(bases).drift_share
+    correlation = neighbour_correlation(video, axis=0)
+    has_failed = share < FEW_DRIFT and n_steps >= ENOUGH_STEPS
+    is_failing = share < 0.5 and not 0.2 < correlation < 0.95
+    if not (has_failed or is_failing):
+        return
+    if correlation < 0.8:
+        remedy = "things move slowly and steadily for longer, or load it with a smaller height"
+    else:
+        remedy = "more of it moves, or load it with a larger step"
+    warn(
+        f"Only {share:.0%} of the bases drift. This film's successive frames correlate at "
+        f"{correlation:.2f}, and moving bases need about 0.6 to 0.8. Choose footage in which "
+        f"{remedy}."
     )
-    if has_failed or (is_unsuitable and share < 0.5):
-        mend = "more of it moves, or load it with a larger step"
-        if alike < 0.8:
-            mend = "things move slowly and steadily for longer, or load it with a smaller height"
-        warn(
-            f"Only {share:.0%} of the bases drift. This film's successive frames correlate at "
-            f"{alike:.2f}, and moving bases need about 0.6 to 0.8. Choose footage in which {mend}.",
-            UserWarning,
-        )
 
 
-def clip_sampler(video: Array, patch: int, length: int, seed: int) -> Callable[[int], tuple]:
-    """A function that draws n clips, from where things move and never across a cut.
+class ClipSampler:
+    """Draws clips from where things move, and never across a cut.
 
     Faint clips teach little, so they are drawn less often, with a weight that makes up for it.
     """
-    places, rng = count_places(video, patch, length), np.random.default_rng([seed, 1])
-    energy = _over_clips(video**2, length, patch)
-    wanted = np.ones_like(energy)
-    if length > 1:
-        change = _over_clips(np.diff(video, axis=0) ** 2, length - 1, patch) / 2
-        wanted = np.minimum(change / (MOVING * energy + 1e-6), 1) ** 1.4 + 1e-4
-        wanted[np.setdiff1d(range(places[0]), uncut_starts(video, length))] = 0
-    emphasis = (energy / (np.average(energy, weights=wanted) or 1) + 0.1).ravel()
-    totals = np.cumsum(emphasis * wanted.ravel(), dtype=np.float64)
-    mean_emphasis = float(totals[-1] / wanted.sum(dtype=np.float64))
 
-    def draw(n: int) -> tuple[Array, Array]:
-        chosen = np.searchsorted(totals, (np.arange(n) + rng.random(n)) / n * totals[-1], "right")
-        corners = zip(*np.unravel_index(chosen, places), strict=True)
-        return cut(video, corners, patch, length), mean_emphasis / emphasis[chosen]
+    def __init__(self, video: Array, patch: int, length: int, seed: int | None) -> None:
+        self.video = video
+        self.patch = patch
+        self.length = length
+        self.places = count_places(video, patch, length)
+        # The starting bases use `seed` itself, and the clips must not repeat their random numbers.
+        self.rng = np.random.default_rng(None if seed is None else [seed, 1])
 
-    return draw
+        # Each of these arrays has an entry for every place at which a clip could be cut.
+        energy = _mean_over_clips(video**2, length, patch)
+        wanted = np.ones_like(energy) if length == 1 else self._motion(energy)
+        mean_energy = np.average(energy, weights=wanted) or 1
+        self.emphasis = (energy / mean_energy + 0.1).ravel()  # The 0.1 keeps the weights bounded.
+        self.cumulative_chance = np.cumsum(self.emphasis * wanted.ravel(), dtype=np.float64)
+        self.mean_emphasis = float(self.cumulative_chance[-1] / wanted.sum(dtype=np.float64))
+
+    def draw(self, n: int) -> tuple[Array, Array]:
+        """n clips, and the weight of each."""
+        # One clip comes from each nth of the total chance, so a batch covers the whole film.
+        points = (np.arange(n) + self.rng.random(n)) / n * self.cumulative_chance[-1]
+        chosen = np.searchsorted(self.cumulative_chance, points, "right")
+        corners = zip(*np.unravel_index(chosen, self.places), strict=True)
+        clips = cut(self.video, corners, self.patch, self.length)
+        return clips, self.mean_emphasis / self.emphasis[chosen]
+
+    def _motion(self, energy: Array) -> Array:
+        """About 1 for a clip that moves, nearly 0 for one that is still, and 0 across a cut."""
+        differences = np.diff(self.video, axis=0)
+        # Over the energy, this is 1 minus the correlation of successive frames.
+        change = _mean_over_clips(differences**2, self.length - 1, self.patch) / 2
+        motion = np.minimum(change / (MOVING * energy + 1e-6), 1) ** 1.4 + STILL_CHANCE
+        crosses_a_cut = np.setdiff1d(range(len(motion)), uncut_starts(self.video, self.length))
+        motion[crosses_a_cut] = 0
+        return motion
 
 
-def _over_clips(values: Array, length: int, patch: int) -> Array:
-    """The mean in each possible clip."""
+def _mean_over_clips(values: Array, length: int, patch: int) -> Array:
+    """The mean in each possible clip, by its first frame, top row and left column."""
     window = length, patch, patch
-    inside = [slice(w // 2, w // 2 + n - w + 1) for w, n in zip(window, values.shape, strict=True)]
-    return np.maximum(uniform_filter(values, window)[tuple(inside)], 0)
+    means = uniform_filter(values, window)  # Each is stored at its window's centre.
+    inside = []
+    for side, size in zip(window, values.shape, strict=True):
+        inside.append(slice(side // 2, side // 2 + size - side + 1))
+    return np.maximum(means[tuple(inside)], 0)

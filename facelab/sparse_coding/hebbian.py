@@ -7,14 +7,16 @@ they explain the same clip with smaller coefficients. So their lengths must be h
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, as_floats, check_count, unit_rows
+from facelab._checks import Array, as_floats, check_count
+from facelab._scaling import unit_rows
 from facelab.sparse_coding.model import BASIS_AXES, correlate, hebbian_term
 
 
-def random_bases(n_bases: int, patch: int = 10, frames: int = 5, seed: int = 0) -> Array:
+def random_bases(n_bases: int, patch: int = 10, frames: int = 5, seed: int | None = 0) -> Array:
     """White noise of unit length, (n_bases, frames, patch, patch): where learning starts."""
-    for name, value in {"n_bases": n_bases, "patch": patch, "frames": frames}.items():
-        check_count(value, name)
+    check_count(n_bases, "n_bases")
+    check_count(patch, "patch")
+    check_count(frames, "frames")
     return normalize(np.random.default_rng(seed).standard_normal((n_bases, frames, patch, patch)))
 
 

@@ -8,30 +8,44 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facelab._checks import Array, check_choice, check_count
-from facelab._iterations import Iterations, progress_bar
+from facelab._checks import Array, as_floats, check_choice, check_count
+from facelab._history import History
+from facelab._iterations import Iterations
+from facelab._messages import progress_bar
+from facelab._scaling import root_mean_square
 from facelab._threads import own_threads
 from facelab.sparse_coding import priors
 from facelab.sparse_coding._fista import fista
-from facelab.sparse_coding.model import check_clips, check_code_of, correlate, synthesize, zero_code
+from facelab.sparse_coding.model import (
+    BASIS_AXES,
+    check_clips,
+    check_code_of,
+    correlate,
+    synthesize,
+    zero_code,
+)
 from facelab.sparse_coding.priors import DEFAULT_SIGMA, Prior, make_prior
-from facelab.sparse_coding.whitening import root_mean_square
+from facelab.sparse_coding.whitening import is_whitened
+
+# The default priors suit clips whose root mean square is between these.
+FAINTEST, STRONGEST = 0.2, 12
+SEVERAL_CLIPS = 8  # Fewer than this may all come from a blank part of the picture.
 
 
 @dataclass(frozen=True, eq=False)
 class Cost:
-    """The two parts of the cost: numbers, or arrays with an entry for each iteration.
+    """The two parts of the cost.
 
     Attributes:
         fit: ½‖e‖².
         penalty: Σ S(a).
     """
 
-    fit: Array
-    penalty: Array
+    fit: float
+    penalty: float
 
     @property
-    def total(self) -> Array:
+    def total(self) -> float:
         """Fit plus penalty."""
         return self.fit + self.penalty
 
@@ -50,8 +64,8 @@ def infer(
     """Find each clip's sparse code, by minimising ½‖clips − synthesize(a, bases)‖² + Σ S(a).
 
     Explained in "Sparse coding of still patches" and "Space-time sparse coding". The default
-    constants suit clips of unit variance, as `whiten` gives, and bases of unit length. Clips in
-    other units are refused, unless you give `sparsity`. `LearnedBases.infer` takes a fit's own.
+    constants suit clips from `whiten`, and bases of unit length. Other clips are refused, unless
+    you give a `sparsity` that suits them. `LearnedBases.infer` uses a fit's own prior and units.
 
     Args:
         clips: (n, time, patch, patch). Still patches have a time of 1.
@@ -81,7 +95,8 @@ def infer(
     >>> np.argwhere(a).tolist(), round(float(a.max()), 3)
     ([[0, 7, 2]], 7.0)
     """
-    return _run(clips, bases, prior, sparsity, sigma, max_iter, method, init)[0]
+    a, _ = _run(clips, bases, prior, sparsity, sigma, max_iter, method, init)
+    return a
 
 
 def inference_history(
@@ -94,14 +109,15 @@ def inference_history(
     sigma: float = DEFAULT_SIGMA,
     method: str = "fast",
     init: ArrayLike | None = None,
-) -> Cost:
+) -> History:
     """Run `infer` with the same arguments, and return its cost at the start and after each step.
 
     Returns:
-        A Cost whose arrays have max_iter + 1 entries, each summed over the clips.
+        The cost, summed over the clips, with max_iter + 1 entries. It is also `history.total`,
+        and its two parts are `history.fit` and `history.penalty`.
     """
     _, history = _run(clips, bases, prior, sparsity, sigma, max_iter, method, init)
-    return Cost(*history.T)
+    return history
 
 
 def coding_cost(
@@ -117,7 +133,7 @@ def coding_cost(
     clips, bases = check_clips(clips, bases)
     a = check_code_of(clips, bases, a, "a")
     e = clips - synthesize(a, bases)
-    return Cost(*cost_parts(e, a, make_prior(prior, sparsity, sigma, bases.shape[1])))
+    return _cost(e, a, make_prior(prior, sparsity, sigma, frames=bases.shape[1]))
 
 
 def cauchy_descent_step(
@@ -128,7 +144,7 @@ def cauchy_descent_step(
 
 
 def ista_step(a: Array, e: Array, bases: Array, step: float, sparsity: float) -> Array:
-    """The lasso has no slope at zero, so descend on the fit alone and then threshold."""
+    """The lasso has no derivative at zero, so descend on the fit alone and then threshold."""
     return priors.soft_threshold(a + step * correlate(e, bases), step * sparsity)
 
 
@@ -139,7 +155,7 @@ def largest_curvature(bases: ArrayLike) -> float:
     Convolution treats each temporal frequency separately, so L is the largest squared singular
     value of the bases at any one frequency. A step of 1/L cannot overshoot.
     """
-    bases = check_clips(bases, bases)[1]
+    bases = as_floats(bases, "bases", BASIS_AXES)
     n_bases, frames = bases.shape[:2]
     n_frequencies = 16 * (frames - 1) + 1
     spectra = np.fft.rfft(bases.reshape(n_bases, frames, -1), n_frequencies, axis=1)
@@ -150,36 +166,51 @@ def largest_curvature(bases: ArrayLike) -> float:
 
 def descend(
     clips: Array, bases: Array, a: Array, prior: Prior, max_iter: int
-) -> tuple[Array, Array]:
+) -> tuple[Array, History]:
     """Plain descent, with the longest fixed step that is sure to lower the cost."""
     curvature = largest_curvature(bases) or 1.0
     e = clips - synthesize(a, bases)
     with Iterations("Inferring", max_iter) as run:
-        run.record(cost_parts(e, a, prior))
+        record_cost(run, _cost(e, a, prior))
         for _ in run:
             if prior.name == "l1":
                 a = ista_step(a, e, bases, 1 / curvature, prior.sparsity)
             else:
-                step = 1 / (curvature + 2 * prior.sparsity / prior.sigma**2)
+                prior_curvature = 2 * prior.sparsity / prior.sigma**2
+                step = 1 / (curvature + prior_curvature)
                 a = cauchy_descent_step(a, e, bases, step, prior.sparsity, prior.sigma)
             e = clips - synthesize(a, bases)
-            run.record(cost_parts(e, a, prior))
-    return a, np.array(run.history)
+            record_cost(run, _cost(e, a, prior))
+    return a, run.history()
 
 
-def check_unit_variance(clips: Array) -> None:
-    """A few clips may all be faint, if they come from a blank part of the picture."""
-    size = root_mean_square(clips)
-    if size > 12 or (0 < size < 0.2 and len(clips) >= 8):
+def record_cost(run: Iterations, cost: Cost, *arrays: Array) -> None:
+    run.record(cost.total, *arrays, total=cost.total, fit=cost.fit, penalty=cost.penalty)
+
+
+def check_whitened(clips: Array) -> None:
+    if not is_whitened(clips):
         raise ValueError(
-            f"These clips have {size:.3g} times the contrast that the prior was set for. Cut them "
-            "from a whitened video, in the same units as the bases learned from. To code them "
+            "These clips have not been whitened. Cut them from whiten(video). To code them as "
+            "they are, call infer with a sparsity."
+        )
+
+
+def check_contrast(clips: Array) -> None:
+    contrast = root_mean_square(clips)
+    is_too_faint = 0 < contrast < FAINTEST and len(clips) >= SEVERAL_CLIPS
+    if is_too_faint or contrast > STRONGEST:
+        raise ValueError(
+            f"These clips have {contrast:.3g} times the contrast that the prior was set for. Cut "
+            "them from a whitened video, in the same units as the bases learned from. To code them "
             "as they are, call infer with a sparsity."
         )
 
 
-def cost_parts(e: Array, a: Array, prior: Prior) -> Array:
-    return np.array([np.sum(e.astype(float) ** 2) / 2, np.sum(prior.penalty(a.astype(float)))])
+def _cost(e: Array, a: Array, prior: Prior) -> Cost:
+    fit = np.sum(e.astype(float) ** 2) / 2
+    penalty = np.sum(prior.penalty(a.astype(float)))
+    return Cost(fit, penalty)
 
 
 def _run(
@@ -191,16 +222,18 @@ def _run(
     max_iter: int,
     method: str,
     init: ArrayLike | None,
-) -> tuple[Array, Array]:
+) -> tuple[Array, History]:
     clips, bases = check_clips(clips, bases)
-    prior = make_prior(prior_name, sparsity, sigma, bases.shape[1])
+    prior = make_prior(prior_name, sparsity, sigma, frames=bases.shape[1])
     if sparsity is None:
-        check_unit_variance(clips)
+        check_whitened(clips)
+        check_contrast(clips)
     check_count(max_iter, "max_iter")
     check_choice(method, "method", ("fast", "gradient"))
     start = zero_code(clips, bases) if init is None else check_code_of(clips, bases, init, "init")
     if method == "gradient":
         return descend(clips, bases, start, prior, max_iter)
     with progress_bar(len(clips), "Inferring") as bar:
-        a, _, history = fista(clips, bases, start, prior, max_iter, bar.update)
-    return a, history
+        a, _, costs = fista(clips, bases, start, prior, max_iter, on_group=bar.update)
+    fit, penalty = costs.T
+    return a, History(fit + penalty, total=fit + penalty, fit=fit, penalty=penalty)

@@ -1,22 +1,25 @@
 """Learn bases from a movie: infer the code of a few clips, take a Hebbian step, and repeat."""
 
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facelab._checks import Array, as_floats, check_amount, check_choice, check_count
+from facelab._history import History
 from facelab._iterations import Iterations
+from facelab._scaling import root_mean_square
 from facelab.sparse_coding._fista import fista
 from facelab.sparse_coding._schedule import Schedule
-from facelab.sparse_coding.footage import clip_sampler, warn_if_still
+from facelab.sparse_coding.footage import ClipSampler, warn_if_still
 from facelab.sparse_coding.hebbian import normalize, per_basis, random_bases
-from facelab.sparse_coding.inference import Cost, check_unit_variance, infer
+from facelab.sparse_coding.inference import Cost, check_contrast, check_whitened, infer, record_cost
 from facelab.sparse_coding.model import BASIS_AXES, check_clips, hebbian_term, zero_code
 from facelab.sparse_coding.priors import DEFAULT_SIGMA, Prior, make_prior
-from facelab.sparse_coding.whitening import MOVIE_AXES, check_whitened, root_mean_square
+from facelab.sparse_coding.whitening import MOVIE_AXES, is_whitened
 
+DEFAULT_BASES = 96
 BATCH_FRAMES = 512
 SNAPSHOTS = 16
 
@@ -27,8 +30,9 @@ class LearnedBases:
 
     Attributes:
         bases: (n_bases, frames, patch, patch).
-        history: The fit and penalty of each step's batch, per pixel and before that step's update.
-            Every batch is new, so the curves are noisy. An all-zero code has a fit of about 0.5.
+        history: The cost per pixel of a new batch, at the start and after each step. Batches
+            differ, so the curve is noisy. It is also `history.total`, and its two parts are
+            `history.fit` and `history.penalty`. An all-zero code has a fit of about 0.5.
         usage: (n_bases,), each basis's ⟨a²⟩ over the last batches.
         snapshots: (n, n_bases, frames, patch, patch), the bases from start to finish.
         snapshot_steps: (n,), the steps taken before each snapshot. Early ones are closer together.
@@ -36,28 +40,39 @@ class LearnedBases:
         scale: What the video was divided by to give it a mean square of 1. It is 1 for a video
             from `whiten`.
         prior: The prior's `name`, `sparsity` and `sigma`.
+        whitened: Whether the video had been whitened. New clips must then be whitened too.
     """
 
     bases: Array
-    history: Cost
+    history: History
     usage: Array
     snapshots: Array
     snapshot_steps: Array
     revived: int
     scale: float
     prior: Prior
+    whitened: bool = True
+
+    @property
+    def n_iter(self) -> int:
+        """The number of steps made."""
+        return len(self.history) - 1
 
     def infer(self, clips: ArrayLike, max_iter: int = 40) -> Array:
         """The code of new clips under this fit's prior. Clips and code are in its video's units."""
-        clips = check_clips(clips, self.bases)[0] / self.scale
-        check_unit_variance(clips)
-        name, sparsity, sigma = astuple(self.prior)
-        return self.scale * infer(clips, self.bases, name, sparsity, max_iter, sigma=sigma)
+        clips, _ = check_clips(clips, self.bases)
+        clips = clips / self.scale
+        if self.whitened:
+            check_whitened(clips)
+        check_contrast(clips)
+        prior = self.prior
+        a = infer(clips, self.bases, prior.name, prior.sparsity, max_iter, sigma=prior.sigma)
+        return self.scale * a
 
     def __repr__(self) -> str:
         n_bases, frames, height, width = self.bases.shape
-        steps = len(self.history.fit)
-        return f"LearnedBases({n_bases} bases of {height}x{width}x{frames}, after {steps} steps)"
+        size = f"{height}x{width}x{frames}"
+        return f"LearnedBases({n_bases} bases of {size}, after {self.n_iter} steps)"
 
 
 def learn_bases(
@@ -66,7 +81,7 @@ def learn_bases(
     patch: int | None = None,
     frames: int | None = None,
     prior: str = "cauchy",
-    seed: int = 0,
+    seed: int | None = 0,
     *,
     sparsity: float | None = None,
     sigma: float = DEFAULT_SIGMA,
@@ -87,7 +102,8 @@ def learn_bases(
 
     Args:
         video: (time, height, width), from `whiten`. Its units do not matter. Clips are drawn from
-            where things move, and never across a cut.
+            where things move, and never across a cut. A video that has not been whitened is
+            refused, unless you give a `sparsity` that suits it.
         n_bases: How many bases. 96, unless `init` decides.
         patch: A basis's side in pixels. 10, unless `init` decides.
         frames: A basis's length in frames. 5, unless `init` decides.
@@ -117,60 +133,105 @@ def learn_bases(
     check_amount(rate, "rate", zero_allowed=False)
     check_choice(control, "control", ("norm", "none"))
     bases = _starting_bases(init, n_bases, patch, frames, seed).astype(video.dtype)
-    S = make_prior(prior, sparsity, sigma, bases.shape[1])
+    n_bases, frames, patch, _ = bases.shape
     if control == "norm":
         bases = normalize(bases)
-    clip_length, batch_size = _batch_shape(len(video), bases.shape[1], clip_length, batch_size)
-    check_whitened(video)
+    S = make_prior(prior, sparsity, sigma, frames)
+    clip_length, batch_size = _batch_shape(len(video), frames, clip_length, batch_size)
+    whitened = _check_footage(video, must_be_whitened=sparsity is None)
     scale = root_mean_square(video)
-    draw = clip_sampler(video / scale, bases.shape[2], clip_length, seed)
+    sampler = ClipSampler(video / scale, patch, clip_length, seed)
+    schedule = Schedule(n_steps, rate, n_bases)
 
-    schedule, snapshots = Schedule(n_steps, rate, len(bases)), [bases]
+    def code_a_batch(bases: Array, step: int) -> tuple[Array, Array, Cost]:
+        clips, weights = sampler.draw(schedule.effort(step, batch_size))
+        max_iter = infer_iter if prior == "l1" else schedule.effort(step, infer_iter)
+        return _weighted_code(clips, weights, bases, S, max_iter)
+
+    snapshots = [bases]
     snapshot_steps = np.unique(np.ceil(n_steps * np.linspace(0, 1, SNAPSHOTS) ** 2).astype(int))
     with Iterations("Learning bases", n_steps, callback) as run:
-        run.record(None, bases)
+        a, e, cost = code_a_batch(bases, step=1)
+        record_cost(run, cost, bases)
         for step in run:
-            clips, weights = draw(schedule.effort(step, batch_size))
-            # Infer the code a, as `infer` does, and its residual e = clips − synthesize(a, bases).
-            max_iter = infer_iter if prior == "l1" else schedule.effort(step, infer_iter)
-            a, e, _ = fista(clips, bases, zero_code(clips, bases), S, max_iter)
-            cost = [np.sum(e**2, axis=(1, 2, 3)) / 2, np.sum(S.penalty(a), axis=(1, 2))] @ weights
-
-            # Update the bases by the Hebbian rule, with each clip counting for its weight.
-            a, e = a * np.sqrt(weights)[:, None, None], e * np.sqrt(weights)[:, None, None, None]
             change = hebbian_term(a, e)
             if control == "norm":  # Normalising would only undo a change along the basis itself.
                 change -= per_basis(np.sum(change * bases, axis=(1, 2, 3))) * bases
+            schedule.update_usage(step, a)
             bases = bases + schedule.step_size(step, change, a) * change
             bases = schedule.repair(step, bases, e)
             if control == "norm":
                 bases = normalize(bases)
-            snapshots += [bases] * (step in snapshot_steps)
-            run.record(cost / clips.size, bases)
-    usage, revived = schedule.usage, schedule.revived
-    if not usage.any():
+            if step in snapshot_steps:
+                snapshots.append(bases)
+            a, e, cost = code_a_batch(bases, step + 1)
+            record_cost(run, cost, bases)
+
+    if not schedule.usage.any():
         raise ValueError(
             f"Nothing was learned: at sparsity {S.sparsity:g} every coefficient was zero. Lower it."
         )
     warn_if_still(video, bases, n_steps)
-    history = Cost(*np.transpose(run.history[1:]).astype(float))
-    stages = np.stack(snapshots)
-    return LearnedBases(bases, history, usage, stages, snapshot_steps, revived, scale, S)
+    return LearnedBases(
+        bases=bases,
+        history=run.history(),
+        usage=schedule.usage,
+        snapshots=np.stack(snapshots),
+        snapshot_steps=snapshot_steps,
+        revived=schedule.revived,
+        scale=scale,
+        prior=S,
+        whitened=whitened,
+    )
+
+
+def _weighted_code(
+    clips: Array, weights: Array, bases: Array, prior: Prior, max_iter: int
+) -> tuple[Array, Array, Cost]:
+    """The code a, its residual e, and the cost per pixel, with each clip counting for its weight.
+
+    The Hebbian term is a product of a and e, so each of them carries the root of the weight.
+    """
+    a, e, _ = fista(clips, bases, zero_code(clips, bases), prior, max_iter)
+    fit = np.sum(e**2, axis=(1, 2, 3)) / 2 @ weights
+    penalty = np.sum(prior.penalty(a), axis=(1, 2)) @ weights
+    cost = Cost(fit / clips.size, penalty / clips.size)
+    roots = np.sqrt(weights)
+    return a * roots[:, None, None], e * roots[:, None, None, None], cost
+
+
+def _check_footage(video: Array, must_be_whitened: bool) -> bool:
+    """Whether the video is whitened."""
+    if not np.ptp(video, axis=(1, 2)).any():
+        raise ValueError("The video is blank: no frame has any contrast to learn from.")
+    whitened = is_whitened(video)
+    if must_be_whitened and not whitened:
+        raise ValueError(
+            "The video has not been whitened. Pass whiten(video). To learn from it as it is, "
+            "give a sparsity."
+        )
+    return whitened
 
 
 def _starting_bases(
-    init: ArrayLike | None, n_bases: int | None, patch: int | None, frames: int | None, seed: int
+    init: ArrayLike | None,
+    n_bases: int | None,
+    patch: int | None,
+    frames: int | None,
+    seed: int | None,
 ) -> Array:
     sizes = {"n_bases": n_bases, "frames": frames, "patch": patch}
     asked = {name: size for name, size in sizes.items() if size is not None}
     if init is None:
-        return random_bases(**{"n_bases": 96, **asked}, seed=seed)
+        asked.setdefault("n_bases", DEFAULT_BASES)
+        return random_bases(**asked, seed=seed)
     bases = as_floats(init, "init", BASIS_AXES)
     if bases.shape[2] != bases.shape[3]:
         raise ValueError(f"The frames of init must be square, not {bases.shape[2:]}.")
-    for name, size in zip(sizes, bases.shape, strict=False):
-        if asked.get(name, size) != size:
-            raise ValueError(f"{name} is {asked[name]}, but init, of {bases.shape}, has {size}.")
+    found = dict(zip(sizes, bases.shape[:3], strict=True))
+    for name, size in asked.items():
+        if size != found[name]:
+            raise ValueError(f"{name} is {size}, but init, of {bases.shape}, has {found[name]}.")
     return bases
 
 

@@ -67,10 +67,12 @@ def correlate(clips: ArrayLike, bases: ArrayLike) -> Array:
         (n, time + frames - 1, n_bases), aligned with the coefficients.
     """
     clips, bases = check_clips(clips, bases)
-    (n, time), (n_bases, frames) = clips.shape[:2], bases.shape[:2]
+    n, time = clips.shape[:2]
+    n_bases, frames = bases.shape[:2]
     b = np.zeros((n, time + frames - 1, n_bases), clips.dtype)
     for tau in range(frames):
-        b[:, delayed(tau, frames, time)] += np.tensordot(clips, bases[:, tau], ((2, 3), (1, 2)))
+        summed_over_pixels = np.tensordot(clips, bases[:, tau], axes=((2, 3), (1, 2)))
+        b[:, delayed(tau, frames, time)] += summed_over_pixels
     return b
 
 
@@ -92,10 +94,11 @@ def hebbian_term(a: ArrayLike, residual: ArrayLike) -> Array:
     frames = a.shape[1] - time + 1
     if len(a) != n or frames < 1:
         raise ValueError(f"a, of shape {a.shape}, is not a code for clips of shape {e.shape}.")
-    lags = [
-        np.tensordot(a[:, delayed(tau, frames, time)], e, ((0, 1), (0, 1))) for tau in range(frames)
-    ]
-    return np.stack(lags, axis=1) / n
+    change = np.empty((a.shape[2], frames, *e.shape[2:]), np.result_type(a, e))
+    for tau in range(frames):
+        a_delayed = a[:, delayed(tau, frames, time)]
+        change[:, tau] = np.tensordot(a_delayed, e, axes=((0, 1), (0, 1)))  # over clips and time
+    return change / n
 
 
 def delayed(tau: int, frames: int, time: int) -> slice:
@@ -120,7 +123,8 @@ def zero_code(clips: Array, bases: Array) -> Array:
 
 
 def check_code_of(clips: Array, bases: Array, a: ArrayLike, name: str) -> Array:
-    a, shape = as_floats(a, name, CODE_AXES), zero_code(clips, bases).shape
+    a = as_floats(a, name, CODE_AXES)
+    shape = zero_code(clips, bases).shape
     if a.shape != shape:
         raise ValueError(f"Not a code for these clips: {name} must be {shape}, not {a.shape}.")
     return a.astype(clips.dtype, copy=False)

@@ -1,4 +1,4 @@
-"""Sparse priors, P(a) ∝ exp(−S(a)): each one's penalty S, its slope, and a step that lowers it.
+"""Sparse priors, P(a) ∝ exp(−S(a)): each one's penalty S, and a step that lowers it.
 
 Explained in "Sparse coding of still patches". The functions act on each coefficient separately.
 """
@@ -19,11 +19,6 @@ DEFAULT_SIGMA = 0.1
 def l1_penalty(a: Array, sparsity: float) -> Array:
     """The lasso's S(a) = λ|a|, with λ = `sparsity`."""
     return sparsity * np.abs(a)
-
-
-def l1_slope(a: Array, sparsity: float) -> Array:
-    """S′(a) = λ sign(a): the same pull towards zero, however large a is."""
-    return sparsity * np.sign(a)
 
 
 def cauchy_penalty(a: Array, sparsity: float, sigma: float = DEFAULT_SIGMA) -> Array:
@@ -81,7 +76,8 @@ def make_prior(name: str, sparsity: float | None, sigma: float, frames: int) -> 
     """Check the options. No `sparsity` means the default for bases of this many frames."""
     check_choice(name, "prior", DEFAULT_SPARSITY)
     if sparsity is None:
-        sparsity = (DEFAULT_STILL_SPARSITY if frames == 1 else DEFAULT_SPARSITY)[name]
+        defaults = DEFAULT_STILL_SPARSITY if frames == 1 else DEFAULT_SPARSITY
+        sparsity = defaults[name]
     check_amount(sparsity, "sparsity")
     check_amount(sigma, "sigma", zero_allowed=False)
     return Prior(name, float(sparsity), float(sigma))

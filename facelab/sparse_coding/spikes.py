@@ -5,10 +5,10 @@ from numpy.typing import ArrayLike
 from scipy.sparse.linalg import LinearOperator, cg
 
 from facelab._checks import Array, as_floats, check_count
+from facelab._scaling import root_mean_square
 from facelab._threads import own_threads
 from facelab.sparse_coding import model
 from facelab.sparse_coding.model import CLIP_AXES, CODE_AXES, correlate, synthesize
-from facelab.sparse_coding.whitening import root_mean_square
 
 
 def keep_largest(a: ArrayLike, k: int) -> Array:
@@ -19,8 +19,10 @@ def keep_largest(a: ArrayLike, k: int) -> Array:
     """
     a = as_floats(a, "a", CODE_AXES)
     check_count(k, "k", minimum=0)
-    kept, k = a.copy(), min(k, a.size)
-    kept.flat[np.argpartition(np.abs(a), -k, axis=None)[: a.size - k]] = 0
+    k = min(k, a.size)
+    smallest = np.argpartition(np.abs(a), -k, axis=None)[: a.size - k]
+    kept = a.copy()
+    kept.flat[smallest] = 0
     return kept
 
 
@@ -34,7 +36,8 @@ def refit_spikes(clips: ArrayLike, a: ArrayLike, bases: ArrayLike, max_iter: int
     clips, bases = model.check_clips(clips, bases)
     a = model.check_code_of(clips, bases, a, "a").copy()
     check_count(max_iter, "max_iter")
-    spikes, e = a != 0, clips - synthesize(a, bases)
+    spikes = a != 0
+    e = clips - synthesize(a, bases)
 
     def overlaps(heights: Array) -> Array:
         a_alone = np.zeros_like(a)
@@ -43,16 +46,18 @@ def refit_spikes(clips: ArrayLike, a: ArrayLike, bases: ArrayLike, max_iter: int
 
     unit = root_mean_square(e) or 1
     gradient = correlate(e / unit, bases)[spikes]
-    operator = LinearOperator(gradient.shape * 2, overlaps, dtype=a.dtype)
-    a[spikes] += unit * cg(operator, gradient, rtol=10 * np.finfo(a.dtype).eps, maxiter=max_iter)[0]
+    hessian = LinearOperator((len(gradient), len(gradient)), overlaps, dtype=a.dtype)
+    correction, _ = cg(hessian, gradient, rtol=10 * np.finfo(a.dtype).eps, maxiter=max_iter)
+    a[spikes] += unit * correction
     return a
 
 
 def variance_explained(clips: ArrayLike, rebuilt: ArrayLike) -> float:
-    """1 − ‖clips − rebuilt‖² / ‖clips‖², for whitened clips, whose mean is zero."""
+    """1 − ‖clips − rebuilt‖² / ‖clips − their mean‖². It is 1 if the two are equal."""
     clips, rebuilt = as_floats(clips, "clips", CLIP_AXES), as_floats(rebuilt, "rebuilt", CLIP_AXES)
     if clips.shape != rebuilt.shape:
         raise ValueError(f"clips is {clips.shape} but rebuilt is {rebuilt.shape}.")
-    if not clips.any():
+    if np.ptp(clips) == 0:
         raise ValueError("The clips are blank, so there is no variance to explain.")
-    return 1 - (root_mean_square(clips - rebuilt) / root_mean_square(clips)) ** 2
+    spread = root_mean_square(clips - float(clips.mean(dtype=np.float64)))
+    return 1 - (root_mean_square(clips - rebuilt) / spread) ** 2

@@ -65,7 +65,8 @@ def drifting_gabor(
     width = patch / 5 if width is None else width
     if not width > 0:
         raise ValueError(f"width must be positive, not {width}.")
-    shape, heading = (frames, patch, patch), np.exp(1j * np.radians(direction))
+    shape = frames, patch, patch
+    heading = np.exp(1j * np.radians(direction))
     t, down, right = _from_centre(shape)
     distance = np.abs(right - 1j * down - speed * t * heading)
     window = np.exp(-(distance**2) / (2 * width**2))
@@ -100,6 +101,7 @@ def wandering_window(
     velocity = gaussian_filter1d(rng.standard_normal((n_frames, 2)), 10, axis=0)
     velocity *= speed / np.sqrt(np.mean(np.sum(velocity**2, axis=1)))
     unbounded = room * rng.random(2) + np.cumsum(velocity, axis=0)
-    path = room - np.abs(unbounded % (2 * room) - room)
-    pixels = path.T[:, :, None, None] + np.indices((patch, patch))[:, None]
-    return map_coordinates(image, pixels, order=3, mode="mirror"), path
+    path = room - np.abs(unbounded % (2 * room) - room)  # folded back at each edge
+    down, across = np.indices((patch, patch))
+    rows, columns = path[:, 0, None, None] + down, path[:, 1, None, None] + across
+    return map_coordinates(image, [rows, columns], order=3, mode="mirror"), path

@@ -4,9 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import dctn, idctn
 
-from facelab._checks import Array, as_floats, check_amount, check_count, neighbour_correlation
+from facelab._checks import Array, as_floats, check_amount, check_count
+from facelab._scaling import largest_magnitude, root_mean_square
 
 MOVIE_AXES = ("frames", "height", "width")
+PATCH = 16  # pixels. A whitened picture has a mean of about zero over a patch of this side.
+SMALLEST_PATCH = 4  # The mean of a smaller one says nothing.
 
 
 def whitening_filter(f: Array, cutoff: float = 0.4) -> Array:
@@ -25,7 +28,8 @@ def whiten(video: ArrayLike, cutoff: float = 0.4, border: int = 4) -> Array:
     photographs is whitened in the same way.
 
     Args:
-        video: (frames, height, width), in any units.
+        video: (frames, height, width), in any units. If the frames are last, as in MATLAB, pass
+            `np.moveaxis(video, -1, 0)`.
         cutoff: Where the filter rolls off, in cycles per pixel.
         border: Pixels to drop from each side, where the filter reached outside the frame.
 
@@ -44,10 +48,9 @@ def whiten(video: ArrayLike, cutoff: float = 0.4, border: int = 4) -> Array:
             f"The frames are too small: nothing of {height} × {width} pixels is left once a "
             f"border of {border} is trimmed. The axes must be frames × height × width."
         )
-    check_axes(video)
     # The cosine transform mirrors a frame at its edges. A Fourier transform would join opposite
     # edges, and the filter would take the join for a long, straight, motionless contour.
-    spectrum = dctn(video / (np.abs(video).max() or 1), axes=(1, 2), norm="ortho")
+    spectrum = dctn(video / (largest_magnitude(video) or 1), axes=(1, 2), norm="ortho")
     spectrum *= whitening_filter(_frequencies(height, width), cutoff).astype(video.dtype)
     white = idctn(spectrum, axes=(1, 2), norm="ortho", overwrite_x=True)
     white = white[:, border : height - border, border : width - border]
@@ -63,38 +66,30 @@ def amplitude_spectrum(images: ArrayLike, rings: int = 14) -> tuple[Array, Array
     f = _frequencies(*images.shape[1:])
     power = np.mean(dctn(images.astype(float), axes=(1, 2), norm="ortho") ** 2, axis=0)
     edges = np.geomspace(2 / min(f.shape), 0.5, rings + 1)
-    n, total_f, total_power = (np.histogram(f, edges, weights=w)[0] for w in (None, f, power))
-    return total_f[n > 0] / n[n > 0], np.sqrt(total_power[n > 0] / n[n > 0])
+    counts, _ = np.histogram(f, edges)
+    f_sums, _ = np.histogram(f, edges, weights=f)
+    power_sums, _ = np.histogram(f, edges, weights=power)
+    used = counts > 0
+    return f_sums[used] / counts[used], np.sqrt(power_sums[used] / counts[used])
 
 
 def _frequencies(height: int, width: int) -> Array:
-    return np.hypot(*np.ix_(np.arange(height) / (2 * height), np.arange(width) / (2 * width)))
+    """|f| for each coefficient of a frame's cosine transform."""
+    down = np.arange(height) / (2 * height)
+    across = np.arange(width) / (2 * width)
+    return np.hypot(down[:, None], across)
 
 
-def check_axes(video: Array) -> None:
-    """Refuse a stack with the pictures last, as in MATLAB. Its last axis is the rough one."""
-    centred = video - video.mean()
-    *others, last = (neighbour_correlation(centred, axis) for axis in range(3))
-    smooth, rough = 1 - max(others), 1 - min(others)
-    stands_apart = last < 0.15 or 1 - last > 4 * rough
-    if min(video.shape) > 1 and rough < min(0.7, 2.5 * smooth) and stands_apart:
-        raise ValueError(
-            f"The video, of shape {video.shape}, seems to be height × width × frames. "
-            "Put the frames first, with np.moveaxis(video, -1, 0)."
-        )
+def is_whitened(frames: Array) -> bool:
+    """Whether the means of patches hold under half of the energy. Frames are the last two axes.
 
-
-def check_whitened(video: Array) -> None:
-    """In a whitened picture, even a blurred one, pixels ten apart have nothing in common."""
-    if not np.ptp(video, axis=(1, 2)).any():
-        raise ValueError("The video is blank: no frame has any contrast to learn from.")
-    check_axes(video)
-    lags = {axis: min(10, video.shape[axis] // 2) or 1 for axis in (1, 2)}
-    if min(neighbour_correlation(video, axis, lag) for axis, lag in lags.items()) > 0.25:
-        raise ValueError("The video has not been whitened. Pass whiten(video).")
-
-
-def root_mean_square(values: Array) -> float:
-    """√⟨x²⟩, without overflow or underflow in any units."""
-    peak = float(np.abs(values).max())
-    return peak and peak * float(np.sqrt(np.mean((values / peak) ** 2, dtype=np.float64)))
+    Whitening takes out slow changes of brightness. In a natural picture, those hold most of it.
+    """
+    height, width = frames.shape[-2:]
+    side = min(PATCH, height, width)
+    if side < SMALLEST_PATCH:
+        return True
+    rows, columns = height // side, width // side
+    patches = frames[..., : rows * side, : columns * side].reshape(-1, rows, side, columns, side)
+    patch_means = patches.mean(axis=(2, 4), dtype=np.float64)
+    return root_mean_square(patch_means) <= np.sqrt(0.5) * root_mean_square(patches)

@@ -23,17 +23,25 @@ class Line(AnyWidget):
 
     def __init__(self, answer: Callable[[list], str]) -> None:
         super().__init__(address=uuid4().hex)
-        self.answer, self.place = answer, DisplayHandle()
+        self.answer = answer
+        self.place = DisplayHandle()
         self.on_msg(self._reply)
 
     def _reply(self, _: object, request: dict[str, Any], buffers: object) -> None:
-        if "choices" not in request:
+        is_hello = "choices" not in request
+        if is_hello:
             self.place.update({"text/html": ""}, raw=True)
             self.send({})
             return
         try:
             self.send(request | {"picture": self.answer(request["choices"])})
         except (Exception, KeyboardInterrupt) as error:  # JupyterLab would hide it in its log.
-            problem = "Interrupted." if isinstance(error, KeyboardInterrupt) else str(error)
-            kind = "" if type(error) in (ValueError, KeyboardInterrupt) else type(error).__name__
-            self.send(request | {"problem": f"{kind}: {problem}" if kind else problem})
+            self.send(request | {"problem": _describe(error)})
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted."
+    if type(error) is ValueError:  # facelab's own errors explain themselves.
+        return str(error)
+    return f"{type(error).__name__}: {error}"

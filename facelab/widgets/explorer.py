@@ -26,7 +26,7 @@ MAX_FRAMES = 150  # beyond this a page is slow to build and to load
 
 
 def explore(
-    draw: Draw, alt: str, play: bool = False, save: FileName = None, **sliders: Slider
+    draw: Draw, alt: str = "", play: bool = False, save: FileName = None, **sliders: Slider
 ) -> None:
     """Show `draw(**values)` under sliders that choose the values.
 
@@ -36,7 +36,8 @@ def explore(
 
     Args:
         draw: Takes one keyword for each slider and returns a figure. Put slow fits in a function
-            of their own under `functools.cache`, so that each is made once.
+            of their own under `functools.cache`, so that each is made once. The explorer
+            empties that cache when it starts, since the data may have changed.
         alt: Describes the figure for readers who cannot see it.
         play: Add a button that steps through the first slider.
         save: An .html file to write the book's version to, which any browser can open.
@@ -44,41 +45,63 @@ def explore(
     """
     if not sliders or not all(isinstance(slider, Slider) for slider in sliders.values()):
         raise TypeError("explore needs a Slider for each argument, as in k=Slider([1, 2]).")
-    labels = [slider.label or name for name, slider in sliders.items()]
-    start = tuple(slider.values.index(slider.start) for slider in sliders.values())
-    as_it_was = frozen(draw)
-
-    def frame(choices: Sequence[int | str], hidden: bool = False) -> str:
-        values = [*map(Slider.chosen, sliders.values(), choices, labels)]
-        figure = as_it_was(**dict(zip(sliders, values, strict=True)))
-        if not isinstance(figure, Figure):
-            raise TypeError(f"draw must return a Matplotlib figure, not {type(figure).__name__}.")
-        if pyplot := sys.modules.get("matplotlib.pyplot"):
-            pyplot.close(figure)  # Otherwise the notebook would show it a second time.
-        setting = ", ".join(map("{}: {}".format, labels, map(readout, values)))
-        webp = to_webp(figure, FRAME_QUALITY)
-        return image_tag(webp, f"{alt} ({setting})", page_width(figure), hidden)
-
-    controls = [
-        {"label": label, "stops": [*map(readout, s.values)], "editable": bool(s.editable)}
-        for label, s in zip(labels, sliders.values(), strict=True)
-    ]
-    spec: dict[str, Any] = {"sliders": controls, "start": start, "play": play}
+    frames = _Frames(frozen(draw), sliders, alt)
+    spec = {"sliders": frames.controls(), "start": frames.start, "play": play}
     if os.environ.get("FACELAB_STATIC") == "1" or save is not None:
-        counts = [len(slider.values) for slider in sliders.values()]
+        settings = frames.every_setting()
+        pictures = [frames.draw(choices, hidden=choices != frames.start) for choices in settings]
+        html = element("explorer", spec | {"drawn": settings}, alt, "".join(pictures))
+        publish(html, alt, save, {})
+    elif in_notebook():
+        from facelab.widgets._kernel import Line  # ipywidgets is slow to load.
+
+        first_picture = frames.draw(frames.start)
+        line = Line(frames.draw)
+        spec |= {"drawn": [frames.start], "address": line.address}
+        publish(element("explorer", spec, alt, first_picture), alt, None, {})
+        line.place.display(line)
+    else:
+        publish("", alt, None, {})
+
+
+class _Frames:
+    """An explorer's pictures. A choice is the index of a slider's stop, or a number as typed."""
+
+    def __init__(self, draw: Draw, sliders: dict[str, Slider], alt: str) -> None:
+        self.draw_figure = draw
+        self.sliders = sliders
+        self.alt = alt
+        self.labels = {name: slider.label or name for name, slider in sliders.items()}
+        self.start = tuple(slider.values.index(slider.start) for slider in sliders.values())
+
+    def controls(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "label": self.labels[name],
+                "stops": [readout(value) for value in slider.values],
+                "editable": bool(slider.editable),
+            }
+            for name, slider in self.sliders.items()
+        ]
+
+    def every_setting(self) -> list[tuple[int, ...]]:
+        counts = [len(slider.values) for slider in self.sliders.values()]
         if prod(counts) > MAX_FRAMES:
             raise ValueError(
                 f"These sliders make {prod(counts)} frames, and the book takes {MAX_FRAMES}."
             )
-        stops = [*product(*map(range, counts))]
-        frames = "".join(frame(choices, hidden=choices != start) for choices in stops)
-        publish(element("explorer", spec | {"drawn": stops}, alt, frames), alt, save, {})
-    elif in_notebook():
-        from facelab.widgets._kernel import Line  # ipywidgets is slow to load.
+        return list(product(*(range(count) for count in counts)))
 
-        first, line = frame(start), Line(frame)
-        spec |= {"drawn": [start], "address": line.address}
-        publish(element("explorer", spec, alt, first), alt, None, {})
-        line.place.display(line)
-    else:
-        publish("", alt, None, {})
+    def draw(self, choices: Sequence[int | str], hidden: bool = False) -> str:
+        """The picture for one choice on each slider, as HTML."""
+        values = {}
+        for (name, slider), choice in zip(self.sliders.items(), choices, strict=True):
+            values[name] = slider.chosen(choice, self.labels[name])
+        figure = self.draw_figure(**values)
+        if not isinstance(figure, Figure):
+            raise TypeError(f"draw must return a Matplotlib figure, not {type(figure).__name__}.")
+        if "matplotlib.pyplot" in sys.modules:
+            sys.modules["matplotlib.pyplot"].close(figure)  # Or the notebook would show it twice.
+        setting = ", ".join(f"{self.labels[name]}: {readout(values[name])}" for name in values)
+        webp = to_webp(figure, FRAME_QUALITY)
+        return image_tag(webp, f"{self.alt} ({setting})", page_width(figure), hidden)

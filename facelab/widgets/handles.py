@@ -15,11 +15,14 @@ from PIL import Image
 
 from facelab._checks import Array, as_floats, check_count
 from facelab.plots.display import FileName, publish
-from facelab.plots.images import tile
+from facelab.plots.images import sheet_of
 from facelab.widgets._element import element
 
 MAX_NUMBERS = 3_000_000  # in one widget, which then makes 8 MB of HTML
 MAX_ACTIVE = 8  # features at one patch, each of which takes a line
+MAX_POINTS = 4000  # in a scatter
+PLACES_SHOWN = 6  # at which a feature fires most
+SHEET_COLUMNS = 20
 
 
 class LinearModel:
@@ -45,19 +48,21 @@ class LinearModel:
         # With equal peaks, a faint basis is packed as precisely as a strong one.
         peaks = np.abs(bases).max(axis=(1, 2))
         self._bases = bases.reshape(len(bases), -1) / np.where(peaks > 0, peaks, 1)[:, None]
-        self._codes, self._mean = codes * peaks, mean.reshape(1, -1)
+        self._codes = codes * peaks
+        self._mean = mean.reshape(1, -1)
 
     @classmethod
     def of(cls, code: Any, images: ArrayLike) -> Self:
         """The model of a fitted code, such as `Eigenfaces`, on images of (n, height, width)."""
         images = as_floats(images, "images", ("images", "height", "width"))
-        codes, shape = code.transform(images.reshape(len(images), -1)), images.shape[1:]
+        codes = code.transform(images.reshape(len(images), -1))
+        shape = images.shape[1:]
         return cls(code.components_.reshape(-1, *shape), codes, code.mean_.reshape(shape))
 
 
 def dials(
     models: Mapping[str, LinearModel],
-    alt: str,
+    alt: str = "",
     examples: Mapping[str, int] | None = None,
     save: FileName = None,
 ) -> None:
@@ -78,8 +83,9 @@ def dials(
     for entry, model in zip(spec["models"], models.values(), strict=True):
         if any(row not in range(len(model._codes)) for row in examples.values()):
             raise ValueError(f"examples must name rows of codes, 0 to {len(model._codes) - 1}.")
-        reach = 1.5 * np.abs(model._codes).max(axis=0)
-        entry["limits"] = np.c_[-reach * (model._codes < 0).any(axis=0), reach].tolist()
+        highest = 1.5 * np.abs(model._codes).max(axis=0)
+        lowest = np.where((model._codes < 0).any(axis=0), -highest, 0)
+        entry["limits"] = np.column_stack([lowest, highest]).tolist()
         entry["codes"] = model._codes[[*examples.values()]].tolist()
     publish(element("dials", spec, alt), alt, save, {})
 
@@ -87,7 +93,7 @@ def dials(
 def paint(
     models: Mapping[str, LinearModel],
     pictures: Mapping[str, ArrayLike],
-    alt: str,
+    alt: str = "",
     save: FileName = None,
 ) -> None:
     """Pictures to paint on, beside their least-squares code and what it rebuilds.
@@ -116,7 +122,7 @@ def paint(
     publish(element("paint", spec, alt), alt, save, {})
 
 
-def unmix(X: ArrayLike, alt: str, save: FileName = None) -> None:
+def unmix(X: ArrayLike, alt: str = "", save: FileName = None) -> None:
     """A scatter with two axes to drag, beside histograms of each point's coordinates along them.
 
     The axes are a guess at the mixing matrix's columns. On the right guess, the coordinates are
@@ -130,17 +136,18 @@ def unmix(X: ArrayLike, alt: str, save: FileName = None) -> None:
     X = as_floats(X, "X", ("signals", "samples"))
     if len(X) != 2 or not np.ptp(X, axis=1).all():
         raise ValueError(f"X must be two signals that vary, one a row. Its shape is {X.shape}.")
-    X = X[:, :: int(np.ceil(X.shape[1] / 4000))].astype(float)
+    X = X[:, :: int(np.ceil(X.shape[1] / MAX_POINTS))].astype(float)
     X = X - X.mean(axis=1, keepdims=True)
     if np.linalg.cond(X) > 100:
         raise ValueError("This cloud is too thin to see. Sphere X first, with facelab.pca.sphere.")
-    spec = {"points": X / np.quantile(np.abs(X[X != 0]), 0.998)}
+    edge = np.quantile(np.abs(X[X != 0]), 0.998)  # A few outliers must not shrink the cloud.
+    spec = {"points": X / edge}
     publish(element("unmix", spec, alt), alt, save, {})
 
 
 def score(
     bases: ArrayLike,
-    alt: str,
+    alt: str = "",
     spikes: Iterable[tuple[int, int]] = (),
     steps: int = 12,
     save: FileName = None,
@@ -173,7 +180,7 @@ def score(
 def point(
     images: ArrayLike,
     codes: ArrayLike,
-    alt: str,
+    alt: str = "",
     people: ArrayLike | None = None,
     save: FileName = None,
 ) -> None:
@@ -201,23 +208,36 @@ def point(
     if images.size > 4 * MAX_NUMBERS or 2 * k * codes[..., 0].size > MAX_NUMBERS:
         raise ValueError("These are too much for a page. Use fewer or smaller images.")
 
-    elsewhere = []
-    for a in np.moveaxis(codes, 3, 0).reshape(-1, len(codes), codes[0, ..., 0].size):
-        order = np.argsort(-a.max(axis=1), kind="stable")[: np.count_nonzero(a.any(axis=1))]
-        best = order[np.sort(np.unique(people[order], return_index=True)[1])[:6]]
-        elsewhere.append(np.c_[best, *np.divmod(a[best].argmax(axis=1), codes.shape[2])].tolist())
-    sheet = np.rint(255 * np.nan_to_num(tile(images, 20, 0, 0)[0])).astype(np.uint8)
-    Image.fromarray(sheet).save(jpeg := BytesIO(), "jpeg", quality=80)
     features = np.argsort(-codes, axis=3)[..., :k]
     spec = {
-        "sheet": f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}",
+        "sheet": _as_jpeg(images),
         "shape": images.shape[1:],
         "grid": codes.shape[1:3],
         "features": features,
         "strengths": np.take_along_axis(codes, features, axis=3),
-        "elsewhere": elsewhere,
+        "elsewhere": [_strongest_places(maps, people) for maps in np.moveaxis(codes, 3, 0)],
     }
     publish(element("point", spec, alt), alt, save, {})
+
+
+def _strongest_places(maps: Array, people: Array) -> list[list[int]]:
+    """The image, row and column of one feature's strongest patches, each in a different person."""
+    peaks = maps.max(axis=(1, 2))
+    place_in: dict[Any, list[int]] = {}
+    for image in np.argsort(-peaks, kind="stable"):
+        if peaks[image] == 0 or len(place_in) == PLACES_SHOWN:
+            break
+        row, column = np.unravel_index(maps[image].argmax(), maps[image].shape)
+        place_in.setdefault(people[image], [int(image), int(row), int(column)])
+    return list(place_in.values())
+
+
+def _as_jpeg(images: Array) -> str:
+    """All of the images on one sheet, as a data address."""
+    sheet = np.nan_to_num(sheet_of(images, SHEET_COLUMNS, gap=0, below=0))
+    jpeg = BytesIO()
+    Image.fromarray(np.rint(255 * sheet).astype(np.uint8)).save(jpeg, "jpeg", quality=80)
+    return f"data:image/jpeg;base64,{b64encode(jpeg.getvalue()).decode()}"
 
 
 def _shared(models: Mapping[str, LinearModel]) -> dict[str, Any]:
@@ -229,9 +249,11 @@ def _shared(models: Mapping[str, LinearModel]) -> dict[str, Any]:
     if len(shapes) > 1:
         raise ValueError(f"The models' images differ in size: {sorted(shapes)}.")
     _check_size(sum(model._bases.size for model in models.values()))
-    rebuilt: Array = np.concatenate([m._mean + m._codes[:200] @ m._bases for m in models.values()])
-    darkest, brightest = np.quantile(rebuilt, [0.001, 0.999]).tolist()
-    entries = [{"name": name, "mean": m._mean, "bases": m._bases} for name, m in models.items()]
+    entries, samples = [], []
+    for name, model in models.items():
+        entries.append({"name": name, "mean": model._mean, "bases": model._bases})
+        samples.append(model._mean + model._codes[:200] @ model._bases)
+    darkest, brightest = np.quantile(np.concatenate(samples), [0.001, 0.999]).tolist()
     return {"shape": shapes.pop(), "greys": [min(darkest, 0), brightest], "models": entries}
 
 

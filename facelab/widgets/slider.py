@@ -27,6 +27,7 @@ class Slider:
         start: Any = None,
         editable: bool | range | tuple[float, float] = False,
     ) -> None:
+        # item() turns NumPy's numbers into Python's.
         self.values = [value.item() if hasattr(value, "item") else value for value in values]
         name = f"The slider {label or self.values!r:.60}"
         if len(self.values) < 2 or len(set(self.values)) < len(self.values):
@@ -36,14 +37,16 @@ class Slider:
             raise ValueError(f"{name} has no value {start!r} to start at.")
         if editable and not all(isinstance(value, Real) for value in self.values):
             raise ValueError(f"{name} can be editable only if it holds numbers.")
-        self.label, self.editable = label, editable
+        self.label = label
+        self.editable = editable
         self.start = self.values[self.values.index(start)]
 
     def chosen(self, choice: int | str, label: str) -> Any:
         """The value of a stop's index, or of the text that a reader typed."""
         if isinstance(choice, int):
             return self.values[choice]
-        number, allowed = float(choice), self.editable
+        number = float(choice)
+        allowed = self.editable
         is_whole = number.is_integer() and all(isinstance(stop, int) for stop in self.values)
         if isinstance(allowed, range) and not (number.is_integer() and int(number) in allowed):
             raise ValueError(f"{label} must be a whole number from {allowed[0]} to {allowed[-1]}.")

@@ -75,3 +75,14 @@ def test_the_parts_of_a_set_give_matrices_in_one_unit():
     assert train.matrix()[0].tolist() == [1, 0.8]
     assert test.matrix()[0].tolist() == test.shrink(2).matrix()[0].tolist() == [0.5, 1.6]
     assert_array_equal(np.hstack([faces[:2].matrix(), faces[2:].matrix()]), faces.matrix())
+
+
+def test_two_sets_join_with_their_labels_and_names(orl):
+    both = orl[:10] + Faces(orl.images[20:22], ["anna", "anna"], ["a.png", "b.png"])
+    assert_array_equal(both.images, orl.images[[*range(10), 20, 21]])
+    assert both.labels.tolist() == ["1"] * 10 + ["anna"] * 2 and both.names[-1] == "b.png"
+    assert (orl[:1] + orl[-1:]).labels.tolist() == [1, 40]
+    with pytest.raises(ValueError, match=r"\(112, 92\), but the second has \(56, 46\)"):
+        orl + orl.shrink(2)
+    with pytest.raises(ValueError, match="Only one of these sets has labels"):
+        orl + Faces(orl.images)

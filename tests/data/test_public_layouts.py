@@ -157,9 +157,12 @@ SETS = {
     # One folder, and the person somewhere in each name.
     "Georgia Tech, cropped": right(named("cropped_faces/s{p:02}_{s:02}.jpg")),
     "FEI": right(named("originalimages_part1/{p}-{s:02}.jpg")),
-    "IMM": right(named("imm_face_db/{p:02}-{s}m.jpg"), notes=("imm_face_db/01-1m.asf",)),
-    "JAFFE": right(
-        named("jaffe/{p}.{s}.{n}.tiff", "AN1 AN2 DI1 HA1", "KA KL KM KR MK NA NM TM UY YM")
+    "IMM": refused(
+        named("imm_face_db/{p:02}-{s}m.jpg"), FIRST_NUMBER, notes=("imm_face_db/01-1m.asf",)
+    ),
+    "JAFFE": refused(
+        named("jaffe/{p}.{s}.{n}.tiff", "AN1 AN2 DI1 HA1", "KA KL KM KR MK NA NM TM UY YM"),
+        r"/([A-Z]+)\.",
     ),
     "Yale B": refused(named("images/yaleB{p:02}_P00{s}.pgm", LIGHTS), r"yaleB\d+"),
     "AR": refused(
@@ -214,7 +217,13 @@ SETS = {
 }
 
 # These are spelled just as a documented layout is, so they load as that unless `person` is given.
-LOOKALIKES = {"KDEF", "RAF-DB, training half", "IMDB-WIKI, Wikipedia half", "BioID, a sample"}
+LOOKALIKES = {
+    "Pointing'04",
+    "FER2013, training half",
+    "KDEF",
+    "RAF-DB, training half",
+    "IMDB-WIKI, Wikipedia half",
+}
 
 
 def write(root, layout):

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -179,8 +180,18 @@ def test_black_bars_come_off_and_do_not_count_towards_the_size(tmp_path, name, b
     barred = np.pad(LEVELS, [(0, 0), *((n, n) for n in bars)])
     barred[::2, -6:-2, 40:70] |= 255 * np.uint8(bars[0] > 0)  # a subtitle
     path = write(tmp_path / name, barred)
-    assert_same_film(load_video(path), FILM)
-    assert load_video(path, height=36).shape[:2] == (12, 36)
+    with pytest.warns(UserWarning, match="Cut off black bars") as caught:
+        assert_same_film(load_video(path), FILM)
+        assert load_video(path, height=36).shape[:2] == (12, 36)
+    assert len(caught) == 2
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        assert_same_film(load_video(path, height=len(barred[0]), tidy=False), barred / 255)
+
+
+def test_a_lit_subject_on_black_is_not_cropped(tmp_path):
+    y, x = np.ogrid[-36:36, -64:64]
+    subject = np.where(np.hypot(y / 30, x / 40) < 1, LEVELS, 0).astype(np.uint8)
+    assert_same_film(load_video(write(tmp_path / "folder", subject)), subject / 255)
 
 
 def test_a_dark_scene_is_not_taken_for_bars(tmp_path):
@@ -213,7 +224,9 @@ def test_uneven_frames_are_resampled_to_an_even_rate(tmp_path, name):
                 picture.pts = time
                 container.mux(stream.encode(picture))
             container.mux(stream.encode())
-    line = load_video(tmp_path / name)[:, 16]
+    assert len(load_video(tmp_path / name, tidy=False)) == 12
+    with pytest.warns(UserWarning, match="Resampled 12 unevenly timed frames to 16"):
+        line = load_video(tmp_path / name)[:, 16]
     line = line - line[:, :1]
     np.testing.assert_allclose(line @ x / line.sum(axis=1), 20 + 3 * np.arange(16), atol=0.2)
 

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from facelab.data import make_sounds
 from facelab.ica import amari_distance, infomax, log_likelihood, sweep
 from facelab.pca import sphere
 
@@ -93,10 +94,10 @@ def test_history_and_callback_describe_each_sweep():
     directions = steps / np.linalg.norm(steps, axis=1, keepdims=True)
     turns = np.degrees(np.arccos(np.sum(directions[1:] * directions[:-1], axis=1)))
     assert_allclose([seen[k] for k in range(4)], Ws @ fit.sphering)
-    assert_allclose(fit.history.change, np.sum(steps**2, axis=1))
-    assert_allclose(fit.history.angle, [0, *turns])
-    assert_allclose(fit.history.log_likelihood, [log_likelihood(W, Z) for W in Ws[1:]])
-    assert_array_equal(fit.history.rate, [0.002, 0.002, 0.001])
+    assert_allclose(fit.history.change, [0, *np.sum(steps**2, axis=1)])
+    assert_allclose(fit.history.angle, [0, 0, *turns])
+    assert_allclose(fit.history.log_likelihood, [log_likelihood(W, Z) for W in Ws])
+    assert_array_equal(fit.history.rate, [0, 0.002, 0.002, 0.001])
     assert fit.history.gradient[-1] == pytest.approx(largest_gradient(fit, X))
 
 
@@ -176,3 +177,30 @@ def test_gaussian_sources_are_reported_as_not_separated(seed):
 def test_peaked_sources_and_one_gaussian_raise_no_false_alarm(seed):
     rng = np.random.default_rng(seed)
     assert infomax(np.vstack([rng.laplace(size=(3, 300)), rng.normal(size=300)])).separated
+
+
+@pytest.mark.filterwarnings("ignore:Infomax did not converge")
+def test_a_fit_that_is_cut_short_is_not_separated():
+    X, A = planted(n=8)
+    fit = infomax(X, max_iter=1)
+    assert amari_distance(fit.unmixing, A) > 0.2 and not fit.separated
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tones_that_fade_together_look_peaked_and_are_still_found_to_be_mixed(seed):
+    rng, t = np.random.default_rng(seed), np.arange(20_000)
+    tones = np.exp(-(t % 5000) / 800) * np.sin(np.outer(rng.uniform(0.05, 1, 2), t))
+    A = rng.normal(size=(2, 2))
+    fit = infomax(A @ tones)
+    assert amari_distance(fit.unmixing, A) > 0.5
+    assert fit.converged and not fit.separated
+
+
+def test_the_courses_sounds_are_separated_and_new_samples_unmix():
+    sounds = make_sounds().signals
+    X = np.random.default_rng(0).normal(size=(3, 3)) @ sounds + 5
+    fit = infomax(X[:, ::2])
+    assert fit.separated
+    assert_allclose(fit.transform(X[:, ::2]), fit.sources, atol=1e-9)
+    match = np.abs(np.corrcoef(fit.transform(X[:, 1::2]), sounds[:, 1::2])[:3, 3:])
+    assert match.max(axis=1).min() > 0.999

@@ -1,3 +1,4 @@
+import warnings
 from functools import partial
 
 import numpy as np
@@ -254,8 +255,10 @@ def test_one_bright_pixel_does_not_stop_the_fit(orl):
     assert nmf(V, 10, 200).history[-1] < 1.5 * clean
 
 
-def test_fast_converges_on_faces_when_its_docstring_says(orl):
-    assert nmf(orl.split(9)[0].shrink(2).matrix(), 40, 50, method="fast").converged
+def test_fast_does_on_faces_what_its_docstring_says(orl):
+    V = orl.split(9)[0].shrink(4).matrix()
+    fit = nmf(V, 40, 50, method="fast")
+    assert fit.converged and fit.history[-1] < nmf(V, 40, 1000, 0).history[-1]
 
 
 def test_a_start_whose_bases_can_never_part_is_refused(V):
@@ -270,3 +273,53 @@ def test_the_default_penalties_are_gentle_at_any_size_and_in_any_units(orl):
     fit, scaled = nmf_sparse(V, 40), nmf_sparse(255 * V, 40)
     assert fit.alive.all()
     assert scaled.history[-1] == pytest.approx(255 * fit.history[-1], rel=1e-3)
+
+
+@pytest.mark.parametrize("solve", [nmf, nmf_sparse])
+@pytest.mark.parametrize("shrink", [4, 2, pytest.param(1, marks=pytest.mark.full)])
+def test_the_default_run_converges_on_the_courses_faces(orl, solve, shrink):
+    V = orl.split(9)[0].shrink(shrink).matrix()
+    with warnings.catch_warnings(action="error"):
+        fit = solve(V, 40)
+    further = solve(V, 40, 200, 0, init=(fit.B, fit.W))
+    assert fit.converged and further.history[-1] > 0.995 * fit.history[-1]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("solve", [nmf, nmf_sparse])
+def test_a_stated_length_gives_the_plain_updates(V, solve):
+    plain = solve(V, 3, 500, 0, method="multiplicative")
+    assert_array_equal(solve(V, 3, tol=0).B, plain.B)
+    assert_array_equal(solve(V, 3, 20).history, plain.history[:21])
+
+
+def test_fast_balances_the_penalties_and_so_gets_lower_sooner(orl):
+    V = orl.shrink(4).matrix()
+    fit = nmf_sparse(V, 20, 30, 0, alpha=1, beta=0.1, method="fast")
+    assert fit.history[-1] < nmf_sparse(V, 20, 500, 0, alpha=1, beta=0.1).history[-1]
+    assert fit.history[-1] == pytest.approx(compute_objective_sparse(V, fit.W, fit.B, 1, 0.1), 1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("solve", [nmf, nmf_hoyer])
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("seed", range(3))
+def test_two_large_rows_do_not_make_a_poor_fit_pass_for_converged(solve, dtype, seed):
+    rng = np.random.default_rng(seed)
+    V = (rng.random((30, 4)) @ rng.random((4, 40))).astype(dtype)
+    V[:2] *= 1000
+    fit = solve(V, 4, 300)
+    error = np.linalg.norm((V - fit.B @ fit.W)[2:]) / np.linalg.norm(V[2:])
+    assert error < 0.02 or not fit.converged
+
+
+@every_solver
+def test_a_fit_codes_its_own_images_as_it_did_and_new_ones_as_well(solve):
+    rng = np.random.default_rng(0)
+    V = np.repeat(np.eye(3), 10, axis=0) @ rng.uniform(0.2, 1, (3, 50)) + 0.05 * rng.random(
+        (30, 50)
+    )
+    fit = solve(V[:, :40], 3, 1000, 0)
+    assert_allclose(fit.B @ fit.transform(V[:, :40]), fit.B @ fit.W, atol=5e-3)
+    old_error = np.abs(V[:, :40] - fit.B @ fit.W).mean()
+    assert np.abs(V[:, 40:] - fit.B @ fit.transform(V[:, 40:])).mean() < 1.5 * old_error

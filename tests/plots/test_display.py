@@ -78,3 +78,21 @@ assert not {"sklearn", "scipy.ndimage", "pandas", "ipywidgets", "IPython", "av"}
 assert plots.ica.cloud and plots.movies.play_bases and "space_time" in dir(plots)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_table_takes_a_data_frame_and_refuses_rows_of_bare_text(capsys):
+    frame = pytest.importorskip("pandas").DataFrame({"code": ["PCA", "NMF"], "score": [0.9, 0.8]})
+    plots.table(frame.columns, frame)
+    assert capsys.readouterr().out.splitlines() == ["code | score", "PCA  | 0.9", "NMF  | 0.8"]
+    with pytest.raises(TypeError, match="list of cells, not 'PCA'"):
+        plots.table(["code", "score"], {"PCA": 0.9})
+
+
+def test_a_script_saves_a_figure_and_a_movie_of_an_array_with_no_alt(tmp_path):
+    video = np.random.default_rng(0).integers(256, size=(3, 8, 10)) / 255
+    plots.show(plots.montage(video), save=tmp_path / "a.png")
+    animate(video, save=tmp_path / "a.gif")
+    assert Image.open(tmp_path / "a.png").width > 100
+    with Image.open(tmp_path / "a.gif") as movie:
+        movie.seek(2)
+        np.testing.assert_allclose(np.asarray(movie.convert("L")) / 255, video[2])

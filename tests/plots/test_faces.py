@@ -42,12 +42,6 @@ def test_all_the_eigenfaces_rebuild_a_training_image_and_one_does_not(orl):
         face_plots.rebuilt(fit, faces.images, 6)
 
 
-def test_a_walk_steps_by_standard_deviations_from_the_mean():
-    fit = pca([[0.4], [0.5], [0.6]])
-    sheet = face_plots.walks(fit, (1, 1), [1]).axes[0].images[0].get_array()
-    assert_allclose(np.unique(sheet.compressed()), np.arange(2, 9) / 10, atol=1e-6)
-
-
 def test_the_cast_counts_people_and_names_a_missing_one(orl):
     few = orl.select(orl.labels <= 3)
     assert face_plots.cast(few, person=2).axes[0].get_title() == "3 people"

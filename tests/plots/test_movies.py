@@ -45,9 +45,7 @@ def test_frames_are_of_one_size_and_differ():
     assert len({picture.tobytes() for picture in pictures}) == 3
 
 
-@pytest.mark.parametrize(
-    "name", ["slit_scan", "play_bases", "play_score", "play_spikes", "gliding"]
-)
+@pytest.mark.parametrize("name", ["slit_scan", "play_bases", "play_spikes", "gliding"])
 def test_frames_kept_in_a_list_are_those_that_were_drawn(name, monkeypatch):
     rng = np.random.default_rng(0)
     bases, a = random_bases(2, patch=4, frames=2), rng.normal(0, 5, (2, 4, 2))
@@ -55,7 +53,6 @@ def test_frames_kept_in_a_list_are_those_that_were_drawn(name, monkeypatch):
     module, *arguments = {
         "slit_scan": (movies, video, 1),
         "play_bases": (movies, {"": bases}, 2, 1),
-        "play_score": (movies, a, bases),
         "play_spikes": (movies, video, video, a, bases),
         "gliding": (slow, video[0], video, np.eye(3, 2)),
     }[name]
@@ -69,14 +66,6 @@ def test_sets_of_different_lengths_are_refused():
     groups = {"a": random_bases(1, frames=2), "b": random_bases(1, frames=3)}
     with pytest.raises(ValueError, match="same number of frames"):
         next(movies.play_bases(groups))
-
-
-def test_the_score_shows_each_voice_and_their_sum(unfrozen):
-    bases, a = random_bases(2, patch=4, frames=2), np.random.default_rng(0).normal(size=(1, 4, 2))
-    clip = movies.enlarge(synthesize(a, bases)[0])
-    for frame, figure in zip(clip, movies.play_score(a, bases), strict=True):
-        first, second, total = shown(figure)
-        assert np.allclose(total, frame) and np.allclose(first + second, frame)
 
 
 @pytest.mark.parametrize("direction", [0, 45, 90, 200])

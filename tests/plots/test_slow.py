@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from facelab.plots import slow
-from facelab.sparse_coding import drifting_gabor
+from facelab.sparse_coding import drifting_gabor, grating_responses
 
 
 def gabor(direction, phase):
@@ -10,7 +10,7 @@ def gabor(direction, phase):
 
 
 def test_tuning_maps_do_not_depend_on_a_features_sign():
-    (responses,) = slow.grating_responses(lambda X: (X @ gabor(0, 0)[:, None]) ** 2, 16)
+    (responses,) = grating_responses(lambda X: (X @ gabor(0, 0)[:, None]) ** 2, 16)
     first, second = slow.tuning_maps(np.stack([responses, -responses]), columns=2).axes
     assert np.array_equal(first.images[0].get_array(), second.images[0].get_array())
     assert first.images[0].get_array().min() >= 0

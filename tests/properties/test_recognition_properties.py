@@ -41,7 +41,6 @@ TABLE = [
         rec.discriminability, X, WHO, sign=(-1, 1), order=[(0, 0, _), (1, 0)], zero=(1, 0), **RANKS
     ),
     *row(rec.side_light, IMAGES, order=(0, 0), zero=[(0, 0), (1, 1)]),
-    *row(rec.cover_band, IMAGES, order=(0, 0), zero=[(0, 0), (2, 2)]),
     *row(rec.occlude, IMAGES),
     *row(rec.add_noise, IMAGES),
     *code_rows(rec.Eigenfaces, 3, power=1, sign=(-1, -1, -1), order=(0, _), zero=(1, 1, _)),

@@ -55,7 +55,6 @@ TABLE = [
     *row(sc.similarity, BASES, CLIPS, checked=2, order=(0, 0), zero=(_, 0, 1), **EVEN),
     *row(sc.adapt_gains, GAINS, GAINS**2, 0.5, checked=0, scale=[(1, 1), (0, 1, 1, 0)]),
     *row(sc.l1_penalty, A, 2.0, checked=0, scale=(1, 1), sign=(-1, 1), zero=(0, 0)),
-    *row(sc.l1_slope, A, 2.0, checked=0, scale=(1, 0), sign=(-1, -1), zero=(0, 0)),
     *row(sc.cauchy_penalty, A, 2.0, 0.1, checked=0, scale=(1, 0, 1, 0), sign=(-1, 1), zero=(0, 0)),
     *row(
         sc.cauchy_slope, A, 2.0, 0.1, checked=0, scale64=(1, 0, 1, -1), sign=(-1, -1), zero=(0, 0)
@@ -142,7 +141,6 @@ TABLE = [
         checked=2,
         scale=(1, 1, 0),
         sign=(-1, -1, 1),
-        zero=(0, 0, _),
     ),
     *row(
         sc.learn_bases,

@@ -136,9 +136,8 @@ def test_repeated_images_add_no_components(code, small):
 
 def test_mistakes_are_named(small):
     train, _ = small
-    for wrong in (train, train.images):
-        with pytest.raises(ValueError, match=r"faces\.data"):
-            Eigenfaces(3).fit(wrong)
+    with pytest.raises(ValueError, match=r"faces\.data"):
+        Eigenfaces(3).fit(train.images)
     with pytest.raises(ValueError, match="more pixels than components"):
         ArchitectureI(5).fit(train.data[:, :5])
     with pytest.warns(ConvergenceWarning, match="max_iter"):

@@ -1,5 +1,5 @@
 import re
-from pathlib import Path
+import warnings
 
 import numpy as np
 import pytest
@@ -68,10 +68,36 @@ def test_what_is_no_face_is_turned_away_however_lax_the_threshold(faces):
     assert door.known(probes.data).mean() > 0.95
 
 
-def test_a_stricter_share_is_stricter_even_in_a_small_gallery(faces):
-    few = faces[:100].split(3)[0]
-    doors = [Recogniser(Eigenfaces(), false_accept=share) for share in (0.2, 0.05, 0.01, 0.001, 0)]
-    assert np.all(np.diff([door.fit(few.data, few.labels).threshold_ for door in doors]) > 0)
+@pytest.mark.parametrize("code", [None, Eigenfaces(), Eigenfaces(whiten=True)], ids=str)
+@pytest.mark.parametrize(("n_people", "share"), [(10, 0.15), (20, 0.05), (25, 0.05)])
+def test_the_rate_that_was_asked_for_is_kept(faces, code, n_people, share):
+    accepted = []
+    for seed in range(100, 120):
+        members = np.random.default_rng(seed).permutation(40)[:n_people] + 1
+        is_member = np.isin(faces.labels, members)
+        gallery, _ = faces[is_member].split(5, seed)
+        with warnings.catch_warnings(action="error"):
+            door = Recogniser(code, false_accept=share).fit(gallery)
+        accepted.append(door.known(faces[~is_member]).mean())
+    standard_error = np.std(accepted, ddof=1) / np.sqrt(len(accepted))
+    assert share / 5 < np.mean(accepted) <= share + standard_error
+
+
+def test_a_gallery_that_is_too_small_says_what_it_can_keep_to(faces):
+    five, _ = faces[:50].split(5)
+    with pytest.warns(UserWarning, match="5 people and 25 photographs is too small") as caught:
+        Recogniser(false_accept=0.05).fit(five)
+    least = float(re.search(r"keep to is ([\d.]*\d)", str(caught[0].message))[1])
+    with warnings.catch_warnings(action="error"):
+        Recogniser(false_accept=least).fit(five)
+    for share in 1e-4, 0:
+        with pytest.raises(ValueError, match="40 people and 400 photographs is too small"):
+            Recogniser(false_accept=share).fit(faces)
+
+
+def test_a_rocs_threshold_takes_only_a_share():
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        roc(np.eye(3), [1, 2, 3], [1, 2, 3]).threshold(5)
 
 
 def test_known_says_what_it_lacks(faces):
@@ -87,9 +113,9 @@ def test_probes_of_the_transposed_size_are_refused(faces):
         [np.array(Image.fromarray(x).resize((28, 23))) for x in faces.images[:20]],
         faces.labels[:20],
     )
-    with pytest.raises(ValueError, match="28 high and 23 wide"):
-        Recogniser().fit(faces.data, faces.labels).predict(turned.data)
-    with pytest.raises(ValueError, match=r"\(23, 28\), but the gallery"):
+    with pytest.raises(ValueError, match=r"\(28, 23\), but the set of probes has \(23, 28\)"):
+        Recogniser().fit(faces).predict(turned)
+    with pytest.raises(ValueError, match=r"\(28, 23\), but 'Turned' has \(23, 28\)"):
         compare_codes(faces, PCA, probes={"Turned": turned})
 
 
@@ -105,16 +131,3 @@ def test_a_fixed_gallery_gives_the_recognisers_scores(faces):
     assert study.n_repeats == 200 and study.scores("PCA", "Lit").shape == (1, 10)
     with pytest.raises(ValueError, match="11 is in 'All', but not in the gallery"):
         compare_codes(gallery[:50], PCA, probes=probes)
-
-
-@pytest.mark.slow
-def test_the_manuals_yale_study_runs(tmp_path, monkeypatch, capsys, faces):
-    lamps = [f"+{a:03}E+00" for a in range(6)] + ["-020E+10", "+035E-20", "+070E+00", "-110E+40"]
-    for k, face in enumerate(np.uint8(255 * faces.images[:200])):
-        (folder := tmp_path / f"CroppedYale/yaleB{k // 10:02}").mkdir(parents=True, exist_ok=True)
-        Image.fromarray(face).save(folder / f"{folder.name}_P00A{lamps[k % 10]}.pgm")
-        Image.new("L", (640, 480)).save(folder / f"{folder.name}_P00_Ambient.pgm")
-    page = Path(__file__).parents[2].joinpath("book/your_data.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], {})
-    assert re.search(r"(?s)Subset 2 .*Subset 5.*Fisherfaces.*20 people", capsys.readouterr().out)

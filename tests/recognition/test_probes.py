@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from facelab.recognition import add_noise, cover_band, occlude, side_light
+from facelab.recognition import add_noise, occlude, side_light
 
 GREY = np.full((20, 50, 30), 0.5, dtype=np.float32)
 
 
-@pytest.mark.parametrize("spoil", [side_light, occlude, cover_band, add_noise])
+@pytest.mark.parametrize("spoil", [side_light, occlude, add_noise])
 def test_spoiled_images_are_new_repeatable_and_in_range(spoil):
     images = np.random.default_rng(0).random((3, 20, 10), dtype=np.float32)
     images.flags.writeable = False
@@ -29,9 +29,8 @@ def test_occlusion_hides_its_share_of_every_image(share):
     assert_allclose((occlude(GREY, share) == 0).mean(axis=(1, 2)), share)
 
 
-def test_occluders_move_and_the_band_does_not():
+def test_occluders_move():
     assert len(np.unique(occlude(GREY), axis=0)) > 15
-    assert_array_equal(np.flatnonzero(cover_band(GREY, 0.2, 0.3)[5, :, 9] == 0), range(10, 15))
 
 
 def test_noise_has_its_spread():

@@ -1,7 +1,11 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from facelab.data import Faces
@@ -111,3 +115,40 @@ def test_intervals_cover_the_truth_for_new_people():
     coverage = np.mean((low < truth) & (truth < high), axis=0)
     assert np.all(coverage > 0.92)
     assert np.all((high - low).mean(axis=0) < 6 * value.std(axis=0))
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_a_code_combined_with_itself_is_that_code_under_either_metric(faces, metric):
+    codes = {"PCA": Eigenfaces(10), "Twice": ("PCA", "PCA")}
+    study = compare_codes(faces, codes, n_splits=2, metric=metric)
+    assert_array_equal(study.matches[0], study.matches[1])
+    assert f"By {metric}" in study.table() and f"By {metric}" in study.table(against="PCA")
+    gallery, probes = faces.split(5)
+    nested = make_pipeline(combine(Eigenfaces(10), Eigenfaces(10)))
+    once, twice = (Recogniser(code, metric).fit(gallery) for code in (Eigenfaces(10), nested))
+    order_once, order_twice = (who.similarities(probes).argsort() for who in (once, twice))
+    assert np.mean(order_once == order_twice) > 0.99
+
+
+def test_combined_codes_count_equally_in_any_units(faces):
+    gallery, probes = faces.split(5)
+    similarities = []
+    for gain in 1, 1000:
+        second = make_pipeline(
+            Eigenfaces(5, whiten=True), FunctionTransformer(partial(np.multiply, gain))
+        )
+        who = Recogniser(combine(Eigenfaces(10), second), "euclidean").fit(gallery)
+        similarities.append(who.similarities(probes))
+    assert_allclose(*similarities, rtol=1e-4)
+
+
+def test_a_combination_names_its_features(faces):
+    names = combine(Eigenfaces(2), ArchitectureI(2)).fit(faces.data).get_feature_names_out()
+    assert names[0] == "code1__eigenfaces0" and len(names) == 4
+
+
+def test_a_frozen_code_is_not_fitted_again(faces, orl, monkeypatch):
+    fitted = Eigenfaces(10).fit(orl.shrink(4)[200:])
+    monkeypatch.setattr(Eigenfaces, "fit", lambda *_: pytest.fail("It was fitted again"))
+    study = compare_codes(faces, {"Theirs": FrozenEstimator(fitted)}, PLAIN, n_splits=2)
+    assert study.accuracy("Theirs").value > 0.8

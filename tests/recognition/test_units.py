@@ -26,15 +26,22 @@ def test_probes_in_other_units_or_forms_are_refused_by_name(small):
     who = Recogniser(Eigenfaces(20)).fit(train.data, train.labels)
     for probes, cause in [
         ((255 * test.data).astype(np.uint8), "same units"),
-        (test.data / 10, "same units"),
         (2 * test.data - 1, "same units"),
-        (test, "faces.data"),
         (test.images, "faces.data"),
         (np.ma.masked_less(test.data, 0.2), "masked"),
     ]:
         with pytest.raises(ValueError, match=cause):
             who.predict(probes)
-    assert len(who.predict(test.data / 5)) == len(test)
+    with pytest.raises(ValueError, match="same units"):
+        Recogniser().fit(255 * train.data, train.labels).predict(test.data)
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_a_dark_image_from_the_gallery_is_recognised_alone(small, white):
+    images = white * small.data[:50]
+    images[7] /= 20
+    who = Recogniser(Eigenfaces(20)).fit(images, small.labels[:50])
+    assert who.predict(images[7:8]) == [1]
 
 
 def test_one_image_of_each_person_draws_no_warning(small):
@@ -66,3 +73,8 @@ def test_multiplicative_nmf_gets_enough_iterations(orl):
     data = orl.shrink(8).data[:100]
     slow, fast = (NMFFaces(15, method).fit(data) for method in ("multiplicative", "fast"))
     assert slow.history_[-1] < 1.05 * fast.history_[-1]
+
+
+def test_the_standard_codes_give_no_advice_that_cannot_be_taken(small):
+    with warnings.catch_warnings(action="error"):
+        compare_codes(small[:80], {"NMF": standard_codes()["NMF"]}, n_splits=1)

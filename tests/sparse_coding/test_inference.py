@@ -24,13 +24,10 @@ def as_matrix(bases, time):
     return sc.synthesize(spikes, bases).reshape(len(spikes), -1).T
 
 
-@pytest.mark.parametrize(
-    ("penalty", "slope"), [(sc.l1_penalty, sc.l1_slope), (sc.cauchy_penalty, sc.cauchy_slope)]
-)
-def test_slopes_match_finite_differences(penalty, slope):
+def test_the_cauchy_slope_matches_finite_differences():
     a = np.linspace(-3, 3, 40)
-    measured = (penalty(a + 1e-6, 1.7) - penalty(a - 1e-6, 1.7)) / 2e-6
-    np.testing.assert_allclose(slope(a, 1.7), measured, rtol=1e-6)
+    measured = (sc.cauchy_penalty(a + 1e-6, 1.7) - sc.cauchy_penalty(a - 1e-6, 1.7)) / 2e-6
+    np.testing.assert_allclose(sc.cauchy_slope(a, 1.7), measured, rtol=1e-6)
 
 
 @given(st.floats(-5, 5), st.floats(0, 3))

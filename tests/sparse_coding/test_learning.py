@@ -3,12 +3,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from sklearn.metrics import r2_score
 
 from facelab import sparse_coding as sc
 from facelab.data import load_example_video, load_photographs, load_precomputed_bases, load_video
 from facelab.sparse_coding._schedule import Schedule, recentre
 from facelab.sparse_coding.clips import uncut_starts
-from facelab.sparse_coding.footage import clip_sampler
+from facelab.sparse_coding.footage import ClipSampler
 
 PRIORS = ["cauchy", "l1"]
 learn_small = partial(sc.learn_bases, n_bases=8, patch=6, frames=3, n_steps=30, batch_size=8)
@@ -120,7 +121,7 @@ def test_snapshots_callback_and_history_tell_one_story(movie):
     assert fit.snapshot_steps[[0, -1]].tolist() == [0, 30]
     np.testing.assert_array_equal(fit.snapshots, [seen[s] for s in fit.snapshot_steps])
     np.testing.assert_array_equal(fit.snapshots[-1], fit.bases)
-    assert fit.history.fit.shape == fit.history.penalty.shape == (30,)
+    assert fit.history.fit.shape == fit.history.penalty.shape == (31,)
     assert fit.bases.dtype == np.float32
 
 
@@ -192,21 +193,40 @@ def test_a_fit_codes_new_clips_with_its_own_prior_and_units(movie):
         sc.infer(0.1 * clips, fit.bases)
 
 
-def test_pictures_that_are_unwhitened_or_stacked_last_are_refused(orl):
+def test_unwhitened_pictures_are_refused_unless_a_sparsity_is_given(orl):
     for pictures in load_photographs(), load_video(), orl.images:
         for raw in pictures, pictures - pictures.mean():
-            with pytest.raises(ValueError, match="not been whitened"):
+            with pytest.raises(ValueError, match=r"not been whitened.*give a sparsity"):
                 learn_small(raw, frames=1)
         assert learn_small(sc.whiten(pictures, cutoff=0.1), frames=1, n_steps=1)
-    for pictures in np.tile(load_photographs(), (3, 1, 1)), orl.images:
-        with pytest.raises(ValueError, match="height × width × frames"):
-            sc.whiten(np.moveaxis(pictures, 0, -1))
-        with pytest.raises(ValueError, match="height × width × frames"):
-            learn_small(np.moveaxis(sc.whiten(pictures), 0, -1), frames=1)
+    fit = learn_small(orl.images, frames=1, sparsity=0.1, n_steps=2)
+    assert fit.infer(sc.sample_clips(orl.images, 10, 6, 1)).any()
+
+
+def test_an_unwhitened_film_is_not_coded_by_default(movie):
+    fit = learn_small(movie, n_steps=2)
+    clips = sc.sample_clips(load_video(), 20, patch=6, length=8)
+    for code in fit.infer, partial(sc.infer, bases=fit.bases):
+        with pytest.raises(ValueError, match="not been whitened"):
+            code(clips)
+    reconstruction = sc.synthesize(sc.infer(clips, fit.bases, sparsity=0.1), fit.bases)
+    expected = r2_score(clips.ravel(), reconstruction.ravel())
+    assert sc.variance_explained(clips, reconstruction) == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_noisy_vertical_grating_is_an_ordinary_film():
+    noise = np.random.default_rng(0).normal(0, 0.1, (20, 40, 40))
+    white = sc.whiten(np.sin(2 * np.pi * 0.25 * np.arange(40)) + noise)
+    assert learn_small(white, frames=1, n_steps=2).infer(sc.tile(white[:1], 6)).any()
+
+
+def test_with_no_seed_each_run_differs(movie):
+    first, second = (learn_small(movie, seed=None, n_steps=2).bases for _ in range(2))
+    assert not np.allclose(first, second)
 
 
 def test_weighted_draws_of_still_patches_average_to_the_whole_stack(movie):
-    clips, weights = clip_sampler(movie, 6, 1, 0)(20_000)
+    clips, weights = ClipSampler(movie, 6, 1, 0).draw(20_000)
     every = np.lib.stride_tricks.sliding_window_view(movie, (1, 6, 6))[::3, ::3, ::3]
     sizes = np.abs(clips).mean(axis=(1, 2, 3))
     assert np.mean(weights * sizes) == pytest.approx(np.abs(every).mean(), rel=0.03)
@@ -216,13 +236,13 @@ def test_weighted_draws_of_still_patches_average_to_the_whole_stack(movie):
 def test_clips_come_from_where_things_move(movie):
     half_still = movie[30:90].copy()
     half_still[:, :, :90] = half_still[0, :, :90]
-    clips = clip_sampler(half_still, 6, 4, 0)(1000)[0]
+    clips = ClipSampler(half_still, 6, 4, 0).draw(1000)[0]
     assert np.mean(np.ptp(clips, axis=1).any(axis=(1, 2))) > 0.99
 
 
 def test_no_clip_crosses_a_cut():
     shots = np.random.default_rng(0).standard_normal((6, 30, 30)).repeat(10, axis=0)
-    for clips in sc.sample_clips(shots, 300, 6, 4), clip_sampler(shots, 6, 4, 0)(300)[0]:
+    for clips in sc.sample_clips(shots, 300, 6, 4), ClipSampler(shots, 6, 4, 0).draw(300)[0]:
         assert not np.ptp(clips, axis=1).any()
 
 

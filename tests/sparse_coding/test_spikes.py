@@ -28,4 +28,6 @@ def test_refitting_undoes_the_lassos_shrinkage(dtype):
 
 def test_half_the_amplitude_explains_three_quarters_of_the_variance():
     clips = np.random.default_rng(0).standard_normal((2, 3, 4, 4))
-    assert sc.variance_explained(clips, clips / 2) == pytest.approx(0.75)
+    clips -= clips.mean()
+    for offset in 0, 5:
+        assert sc.variance_explained(offset + clips, offset + clips / 2) == pytest.approx(0.75)

@@ -34,9 +34,25 @@ def test_later_cells_change_nothing(draw, later):
     assert [draw(rank=1), draw(rank=2)] == [20, 30]
 
 
-def test_fits_made_beforehand_are_not_made_again():
+def test_a_rerun_explorer_never_shows_a_fit_to_earlier_data():
     exec(CELL + "fit(1)", notebook := {})
-    assert frozen(notebook["plain"])(rank=1) == 20 and notebook["calls"] == [1]
+    exec("data = 100", notebook)
+    draw = frozen(notebook["plain"])
+    assert [draw(rank=1), draw(rank=2)] == [200, 300]
+
+
+def test_later_cells_reuse_the_explorers_fits():
+    exec(CELL, notebook := {})
+    frozen(notebook["plain"])(rank=1)
+    assert notebook["fit"](1) == 10 and notebook["calls"] == [1]
+
+
+def test_a_cached_fit_does_not_see_an_array_that_was_overwritten():
+    exec(CELL, notebook := {})
+    notebook["data"] = np.ones(1)
+    draw = frozen(notebook["plain"])
+    notebook["data"] *= 5
+    assert draw(rank=2) == [3]
 
 
 def test_a_method_still_gets_its_object():

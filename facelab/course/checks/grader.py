@@ -12,7 +12,7 @@ from typing import Any
 from IPython import get_ipython
 
 from facelab._browser import IN_BROWSER
-from facelab._printing import printable
+from facelab._messages import printable
 from facelab.course.checks.answers import attempt, local_value, parameters
 from facelab.course.checks.errors import UNANSWERED, missing
 

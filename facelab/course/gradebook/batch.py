@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 from joblib import cpu_count
 
-from facelab._iterations import progress_bar
+from facelab._messages import progress_bar
 from facelab.course.errors import CourseError
 from facelab.course.files import digest, put
 from facelab.course.gradebook import migration, review

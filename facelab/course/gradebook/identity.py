@@ -18,10 +18,7 @@ def gather(records: Records, attempts: list[Attempt]) -> list[Student]:
     roster = records.rules.roster
     attempts = [attempt for attempt in attempts if not is_ignored(records, attempt)]
     candidates = {attempt.key: _candidates(records, attempt) for attempt in attempts}
-    accounts = defaultdict(set)  # the keys of the platform's accounts that point to each person
-    for attempt in attempts:
-        if attempt.sender.platform and len(candidates[attempt.key]) == 1:
-            accounts[candidates[attempt.key][0].id].add(attempt.key)
+    accounts = _accounts(attempts, candidates)
 
     known = {person.id: Student(records, person) for person in roster.people}
     unknown: dict[str, Student] = {}
@@ -49,6 +46,16 @@ def gather(records: Records, attempts: list[Attempt]) -> list[Student]:
 
     students = [*known.values(), *unknown.values()]
     return sorted(students, key=lambda each: (each.person.name.lower(), each.key))
+
+
+def _accounts(attempts: list[Attempt], candidates: dict[str, list[Person]]) -> dict[str, set[str]]:
+    """For each person's ID, the keys of the platform's accounts that point to them alone."""
+    accounts = defaultdict(set)
+    for attempt in attempts:
+        people = candidates[attempt.key]
+        if attempt.sender.platform and len(people) == 1:
+            accounts[people[0].id].add(attempt.key)
+    return accounts
 
 
 def is_ignored(records: Records, attempt: Attempt) -> bool:

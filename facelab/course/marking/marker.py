@@ -1,6 +1,7 @@
 """Marking one notebook: run it from the top, and test each answer as it appears."""
 
 import re
+from collections.abc import Callable
 from contextlib import closing
 from functools import cache, partial
 from itertools import pairwise
@@ -137,7 +138,6 @@ class Run:
     def test(self, question: Question, unfit: list[str]) -> Mark:
         """Run the tests, with the model answer's functions standing in for the `unfit` ones."""
         mark = Mark()
-        hidden_outcomes = []  # Only these earn points.
 
         def stand_in(name: str, /, *args: Any, **kwargs: Any) -> Any:
             mark.helped = sorted({*mark.helped, name})
@@ -153,6 +153,17 @@ class Run:
             except KeyError:
                 raise AssertionError(missing(name)) from None
 
+        hidden_outcomes = self.run_tests(question, look_up, mark)  # Only these earn points.
+        passed = [outcome for outcome in hidden_outcomes if not outcome.hint]
+        share = len(passed) / len([test for test in question.tests if test.hidden])
+        if any(outcome.slips for outcome in hidden_outcomes):
+            share *= 1 - SLIP_COST
+        mark.points = round(question.points * share, 2)
+        return mark
+
+    def run_tests(self, question: Question, look_up: Callable[[str], Any], mark: Mark) -> list:
+        """Add the hints and any stop reason to `mark`, and return the hidden tests' outcomes."""
+        hidden_outcomes = []
         functions = self.marker.tests[question.name]["tests"]
         for test, function in zip(question.tests, functions, strict=True):
             try:
@@ -171,12 +182,7 @@ class Run:
                 mark.public_hints += new
             if mark.stop_reason:
                 break  # It would only be stopped again.
-        passed = [outcome for outcome in hidden_outcomes if not outcome.hint]
-        share = len(passed) / len([test for test in question.tests if test.hidden])
-        if any(outcome.slips for outcome in hidden_outcomes):
-            share *= 1 - SLIP_COST
-        mark.points = round(question.points * share, 2)
-        return mark
+        return hidden_outcomes
 
     def finish(self, question: Question) -> Mark:
         """Add what is only known at the end: why a name was undefined, and what to review."""

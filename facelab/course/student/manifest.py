@@ -24,6 +24,7 @@ CREDITS = "book/credits.md"  # It is the bundled data's notice, and has no file 
 RELEASED = "released.txt"  # beside the masters
 PACKAGE_FILES = (
     "**/*.py",
+    "**/*.pyi",
     "py.typed",
     "course/gradebook/templates/*.html",
     "course/gradebook/templates/*.js",
@@ -32,7 +33,6 @@ PACKAGE_FILES = (
     "course/site/jupyterlite/scripts/*.css",
     "course/site/jupyterlite/scripts/*.js",
     "course/student/jupyter/labconfig/*.json",
-    "course/student/unrecorded.json",
     "data/bundled/*.npz",
     "data/bundled/NOTICE.md",
     "plots/diagrams/*.svg",

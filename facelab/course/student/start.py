@@ -56,13 +56,11 @@ def _plan_update(folder: Path, files: dict[str, bytes]) -> tuple[Outcome, dict[s
     given: dict[str, str] = {}
     with suppress(FileNotFoundError, ValueError):
         given = json.loads((folder / RECORD).read_bytes())
-    # Copies that were made before there was a record are known by these.
-    released = json.loads((HERE / "unrecorded.json").read_bytes())
     latest = {name: version(name, data) for name, data in files.items()}
 
     outcome = Outcome()
     changes: dict[str, bytes | None] = {}
-    for name in sorted({*files, *given, *released}):
+    for name in sorted({*files, *given}):
         path = folder / name
         if not os.path.lexists(path):
             if name in files:
@@ -74,7 +72,7 @@ def _plan_update(folder: Path, files: dict[str, bytes]) -> tuple[Outcome, dict[s
         if theirs == latest.get(name):
             continue
 
-        is_unedited = theirs == given.get(name) or theirs in released.get(name, [])
+        is_unedited = theirs == given.get(name)
         if is_unedited:
             if _has_outputs(path):
                 copy = _tagged(f"{EARLIER}/{name}", fingerprint(path.read_bytes())[:8])

@@ -93,16 +93,14 @@ def test_a_notebook_with_outputs_is_kept_whenever_it_is_replaced_or_removed(cour
     assert {path.read_bytes() for path in mine.glob("earlier/book/*")} == kept
 
 
-def test_a_copy_made_before_there_were_records_is_updated(tmp_path):
-    (tmp_path / "book").mkdir()
-    (tmp_path / "labs").mkdir()
-    (tmp_path / "labs/lab4_nmf.ipynb").write_text('{"cells": [{"source": "my answer"}]}')
-    shutil.copy(
-        material() / "tests/course/student/notation-0.1.0.txt", tmp_path / "book/notation.md"
-    )
+def test_in_a_copy_with_no_record_nothing_is_replaced(tmp_path):
+    theirs = {"book/notation.md": "old", "labs/lab4_nmf.ipynb": '{"cells": [{"source": "mine"}]}'}
+    for name, text in theirs.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_text(text)
     outcome = start.update_copy(tmp_path)
-    assert outcome.updated == ["book/notation.md"] and len(outcome.new_versions) == 1
-    assert "my answer" in (tmp_path / "labs/lab4_nmf.ipynb").read_text()
+    assert outcome.updated == [] and outcome.new_versions.keys() == theirs.keys()
+    assert {name: (tmp_path / name).read_text() for name in theirs} == theirs
 
 
 def test_inside_a_copy_no_second_one_is_made(tmp_path, monkeypatch):
