@@ -34,6 +34,10 @@ def as_floats(values: ArrayLike, name: str, axes: tuple[str, ...] | None = None)
 
 def _as_numbers(values: Any, name: str) -> Array:
     check_unmasked(values, name)
+    if hasattr(values, "preparation"):
+        raise TypeError(
+            f"{name} must be an array. Pass faces.images, faces.data or faces.matrix()."
+        )
     try:
         array = np.asarray(values)
         is_from_pandas = hasattr(values, "convert_dtypes")

@@ -22,6 +22,7 @@ def leading_eigenvectors(A: Array, m: int | None) -> tuple[Array, Array]:
     if n >= LARGE and m <= FEW * n and A.any():
         start = np.random.default_rng(0).standard_normal(n)
         values, vectors = eigsh(gram(A.T, A.dtype), m, v0=start)
+        # eigsh gives the smallest first. If float32 was too coarse for it, start again below.
         if A.dtype == np.float64 or values[0] > FLOAT32_RANGE * values[-1]:
             return values[::-1].astype(np.float64), vectors[:, ::-1]
     subset = (n - m, n - 1) if m < n / 4 else None  # Finding them all is quicker than finding most.

@@ -40,10 +40,13 @@ class History(np.ndarray):
         plain = np.asarray(array)
         return plain[()] if return_scalar else plain
 
-    # NumPy's own pickling and copying would drop the attributes.
+    # The modules pickle and copy would otherwise drop the attributes.
 
     def __reduce__(self) -> Any:
         return partial(History, **vars(self)), (np.asarray(self),)
+
+    def __copy__(self) -> "History":
+        return History(self, **vars(self))
 
     def __deepcopy__(self, memo: Any) -> "History":
         return History(self, **deepcopy(vars(self), memo))

@@ -24,7 +24,7 @@ class Resampler:
         self.last_step = UNTIL * n_steps
         self.energy = np.zeros(len(D))  # each feature's Σa², since the last resampling
         self.n_resampled = 0
-        # In few dimensions, distinct features have to be close. This angle is below their spacing.
+        # n directions in d dimensions can be about n^(−1/(d − 1)) radians apart, or a little more.
         n_features, dimensions = D.shape
         self.close_angle = n_features ** (-1 / max(dimensions - 1, 1))
 
@@ -39,7 +39,8 @@ class Resampler:
 
     def _is_idle(self) -> Array:
         """Whether each feature is faint, or repeats one that is used more."""
-        are_alike = max(SAME, np.cos(self.close_angle)) < self.D @ self.D.T
+        cosines = self.D @ self.D.T
+        are_alike = cosines > max(SAME, np.cos(self.close_angle))
         is_used_less = self.energy[:, None] < self.energy
         is_repeat = (are_alike & is_used_less).any(axis=1)
         return is_repeat | (self.energy <= FAINT * np.median(self.energy))

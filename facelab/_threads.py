@@ -38,13 +38,13 @@ _cores = 1
 
 @lru_cache(1)
 def _pool(process_id: int) -> ThreadPoolExecutor:
-    """Threads do not survive a fork, so each process has its own."""
+    """Threads do not survive a fork. The argument is only the cache's key."""
     return ThreadPoolExecutor(MAX_THREADS)
 
 
 @lru_cache(1)
 def _blas(modules_loaded: int) -> ThreadpoolController:
-    """The BLAS libraries that are loaded. Any import may add one, so it renews the cache."""
+    """The BLAS libraries that are loaded. An import may add one, so that renews the cache."""
     return ThreadpoolController().select(user_api="blas")
 
 

@@ -18,9 +18,11 @@ __all__ = ["Autoencoder", "gradients", "linear_autoencoder", "sparse_autoencoder
 
 SAMPLES = ("samples", "dimensions")
 BLOCK_ENTRIES = 1_000_000  # Large data are coded a block of samples at a time, to save memory.
-# With one feature at a time, the offset can run off along a missing feature and stand in for it.
-OFFSET_WAITS = 0.25  # So with k = 1, it stays at the data's mean for this share of the run.
-# In a plane, one feature cannot get past another, so much depends on where each starts.
+# With k = 1, the offset c can move along a direction that no feature has learned, and then none
+# ever learns it. So c stays at the data's mean for this share of the run.
+OFFSET_WAITS = 0.25
+# In two dimensions, the decoder's rows lie on a circle, and cannot change their order on it. So
+# much depends on the start, and several are tried.
 STARTS_IN_A_PLANE = 8
 
 Callback = Callable[[int, Array], object]
@@ -128,7 +130,7 @@ class Autoencoder:
         return (A @ self.decoder + self.offset).astype(A.dtype, copy=False)
 
     def explained(self, X: ArrayLike) -> float:
-        """1 − ‖X − X̂‖² / ‖X − mean‖²: the share of X's variance that its codes keep."""
+        """1 − ‖X − X̂‖² / ‖X − mean‖²: the share of X's spread about the fit's mean that is kept."""
         X = _with_width(X, "X", SAMPLES, len(self.mean))
         unit = max(largest_magnitude(X), largest_magnitude(self.mean)) or 1  # No square overflows.
 
@@ -224,9 +226,9 @@ def linear_autoencoder(
     """Learn to pass X, (samples, dimensions), through `n_components` numbers and rebuild it.
 
     The decoder comes to span the leading principal components (Baldi and Hornik 1989), but its
-    rows are neither orthogonal nor in order. It may confuse the last component with the next
-    if their variances are close, and miss any whose variance is tiny beside the first's. `pca` is
-    exact and much quicker. The other arguments are those of `sparse_autoencoder`.
+    rows are neither orthogonal nor in order. This shows gradient descent at work: it learns a
+    faint component far more slowly than a strong one. For the components themselves, use `pca`.
+    The other arguments are those of `sparse_autoencoder`.
 
     >>> X = np.random.default_rng(0).normal(size=(200, 3)) * [1, 5, 1]
     >>> abs(linear_autoencoder(X, 1, n_steps=300).decoder).round(1)

@@ -39,7 +39,10 @@ class PCAResult:
         """The coefficients, (images, m), of new images. `axis` is the one along which those run."""
         data = _images_as_rows(data, axis)
         if data.shape[1] != len(self.mean):
-            raise ValueError(f"data has {data.shape[1]} pixels, but the fit had {len(self.mean)}.")
+            raise ValueError(
+                f"data has {data.shape[1]} pixels, but the fit had {len(self.mean)}. "
+                "If its images are columns, pass axis=1."
+            )
         return matmul(data - self.mean, self.components.T).astype(data.dtype, copy=False)
 
 
@@ -165,7 +168,8 @@ def sphering_matrix(X: ArrayLike, axis: int = 1) -> Array:
             f"X is rank-deficient: its {n_signals} signals vary in only {rank} directions, so some "
             f"are mixtures of the others. Remove those, or reduce X to {rank} with pca first."
         )
-    # Whitening matrices differ only by a rotation. Undoing this one's leaves the symmetric root.
+    # Whitening matrices differ only by a rotation. If this one is U S Vᵀ, then the symmetric one,
+    # C^(−1/2), is V S Vᵀ. Multiplying by (U Vᵀ)ᵀ gives it.
     left, _, right = np.linalg.svd(whitening)
     rotation = left @ right
     return (2 * rotation.T @ whitening).astype(X.dtype)

@@ -21,8 +21,12 @@ def expand(X: Array, degree: int) -> Array:
     >>> expand(np.array([[2, 3]]), degree=2)
     array([[2, 3, 4, 6, 9]])
     """
+    if degree not in (1, 2):
+        raise ValueError(f"degree must be 1 or 2, not {degree}.")
     if degree == 1:
         return X
+    if X.dtype.kind in "bu":  # Products of 8-bit pixels would wrap round.
+        X = X.astype(np.int64)
     i, j = np.triu_indices(X.shape[-1])
     return np.concatenate([X, X[..., i] * X[..., j]], axis=-1)
 
@@ -130,7 +134,8 @@ def sfa(
     samples = clips.reshape(-1, clips.shape[2])
     mean = samples.mean(axis=0, dtype=float).astype(samples.dtype)
     projection = _input_projection(samples, n_components)
-    _check_terms(projection.shape[1], degree, len(samples))
+    n_clips, n_times, _ = clips.shape
+    _check_terms(projection.shape[1], degree, n_changes=n_clips * (n_times - 1))
 
     terms = expand((samples - mean) @ projection, degree)
     expanded_mean = terms.mean(axis=0, dtype=float).astype(terms.dtype)
@@ -142,7 +147,6 @@ def sfa(
             f"n_features is {n_features}, but X has only {n_independent} independent functions of "
             f"degree {degree}."
         )
-    n_clips, n_times, _ = clips.shape
     changes = np.diff(terms.reshape(n_clips, n_times, n_terms), axis=1).reshape(-1, n_terms)
     _, directions = np.linalg.eigh(sphering.T @ gram(changes) @ sphering)  # the slowest first
     weights = (sphering @ directions[:, :n_features]).astype(terms.dtype)
@@ -175,7 +179,10 @@ def _refuse_a_video(clips: Array) -> None:
     between_times = neighbour_correlation(centred, axis=1)
     between_signals = neighbour_correlation(centred, axis=2)
     are_like_pictures = between_clips > 0.3 and between_signals > 0.3
-    are_like_frames = 1 - between_clips < 3 * (1 - min(between_times, between_signals))
+    # In a video, the first axis is about as smooth as the other two.
+    change_between_clips = 1 - between_clips
+    change_within_a_clip = 1 - min(between_times, between_signals)
+    are_like_frames = change_between_clips < 3 * change_within_a_clip
     if are_like_pictures and are_like_frames:
         raise ValueError(
             f"X, of shape {clips.shape}, looks like a video, and sfa takes clips × time × signals. "
@@ -200,13 +207,13 @@ def _input_projection(samples: Array, n_components: int | None) -> Array:
     return (axes / units[:, None]).astype(samples.dtype)
 
 
-def _check_terms(signals: int, degree: int, n_samples: int) -> None:
+def _check_terms(signals: int, degree: int, n_changes: int) -> None:
     terms = signals if degree == 1 else signals * (signals + 3) // 2
     problem = f"{signals} independent signals make {terms:,} terms of degree {degree}"
     if terms > MAX_TERMS:
         raise ValueError(f"{problem}, and the limit is {MAX_TERMS:,}. Set n_components.")
-    if terms >= n_samples - 1:
+    if terms >= n_changes:
         raise ValueError(
-            f"{problem}, enough to fit any curve through only {n_samples} time steps. "
+            f"{problem}, enough to fit any curve with only {n_changes} steps in time. "
             "Check that X is time × signals, then give more steps or set n_components."
         )

@@ -7,7 +7,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import PolynomialFeatures
 
 from facelab.data import load_example_video, load_video
-from facelab.sfa import sfa, slowness
+from facelab.sfa import expand, sfa, slowness
 from facelab.sparse_coding import sample_clips, tile, whiten
 
 T, DT = np.linspace(0, 2 * np.pi, 5000, retstep=True)
@@ -109,3 +109,14 @@ def test_a_video_is_not_taken_for_clips():
         for clips in sample_clips(video, 30, length=20), tile(video, 10):
             assert sfa(clips.reshape(*clips.shape[:2], -1), n_components=5).features.ndim == 3
     assert sfa(list(film), n_components=5).features.ndim == 3
+
+
+def test_short_clips_have_fewer_steps_than_samples():
+    with pytest.raises(ValueError, match="only 200 steps"):
+        sfa(np.random.default_rng(0).standard_normal((100, 3, 20)))
+
+
+def test_expand_neither_wraps_round_nor_takes_another_degree():
+    assert expand(np.array([[200]], np.uint8), 2).tolist() == [[200, 40_000]]
+    with pytest.raises(ValueError, match="1 or 2"):
+        expand(TOY, 3)

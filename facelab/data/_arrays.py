@@ -18,15 +18,15 @@ from typing import Any
 import numpy as np
 
 from facelab._checks import Array, check_amount, check_choice
+from facelab._messages import warn
 from facelab.data._containers import Arrays, read_arrays
 from facelab.data._labels import NAMES, find_labels, tidy_labels
-from facelab.data._pictures import check_total, fitted
-from facelab.data.faces import ROUNDING, Faces
+from facelab.data._pictures import LUMA, check_total, fitted
+from facelab.data.faces import ROUNDING, Faces, Preparation
 
 Size = tuple[int, int]
 
 IMAGE_NAMES = ("fea", "images", "faces", "x")
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # how much red, green and blue count in a grey
 MOST_STRETCHED = 2  # Unless `size` says so, no side of a face is longer than this times the other.
 
 READING_BY_HAND = {
@@ -78,7 +78,9 @@ def read_faces(
         labels = np.array([str(person)] * len(images))
     elif labels is not None:
         labels = tidy_labels(labels)
-    return Faces(images, labels, _find_names(arrays, len(images)))
+    faces = Faces(images, labels, _find_names(arrays, len(images)))
+    faces.preparation = Preparation(faces.shape, resize=size is not None)
+    return faces
 
 
 def _find_images(arrays: Arrays) -> str:
@@ -101,7 +103,13 @@ def _find_labels(arrays: Arrays, images_name: str) -> Array | None:
         name = find_labels(name for name in arrays if name != images_name)
     except ValueError as error:
         raise BreaksConvention(f"In this file, {error}.") from None
-    return None if name is None else arrays[name].ravel()
+    if name is not None:
+        return arrays[name].ravel()
+    lengths = arrays[images_name].shape
+    unused = [name for name in arrays if name != images_name and arrays[name].size in lengths]
+    if unused:
+        warn(f"Left out {', '.join(unused)}. To use an array as the people, call it labels.")
+    return None
 
 
 def _find_names(arrays: Arrays, n_images: int) -> Array | None:
@@ -119,10 +127,14 @@ def _split_first_column(table: Array, size: Size | None) -> tuple[Array, Array |
     has_an_image_a_column = size is not None and n_rows == math.prod(size)
     if not has_one_more or has_an_image_a_column:
         return table, None
-    first, last = table[:, 0], table[:, -1]
-    n_people = len(np.unique(first))
     # The extra column could also be the last one, or it could count the rows.
-    if np.any(first % 1) or not 1 < n_people < len(np.unique(last)):
+    first = table[:, 0]
+    are_whole_numbers = not np.any(first % 1)
+    do_repeat = 1 < len(np.unique(first)) < n_rows
+    step_from_first = np.abs(table[:, 1] - first).mean()
+    step_to_last = np.abs(table[:, -1] - table[:, -2]).mean()
+    stands_apart = step_from_first > 2 * step_to_last  # Neighbouring pixels are alike.
+    if not (are_whole_numbers and do_repeat and stands_apart):
         raise BreaksConvention(
             f"It has {n_columns} columns, one more than an image has pixels, and the first does "
             "not look like people. Add a header, with 'label' above any column of people."
@@ -135,14 +147,14 @@ def _as_images(
 ) -> Array:
     """(n, height, width), or (n, height, width, 3) if the images are in colour."""
     n_labels = None if labels is None else len(labels)
-    if order is None:
-        order = "F" if is_matlab else "C"
     if values.shape == size and labels is None:
         return values[None]
     if values.ndim == 4 and 1 in values.shape[1:]:  # A grey image may have one channel.
         values = np.squeeze(values, axis=values.shape.index(1, 1))
     if values.ndim > 2:
-        return _from_stack(values, n_labels, size, images_last=order == "F")
+        if order is not None:
+            raise BreaksConvention(f"Its array of {values.shape} is a stack, so it needs no order.")
+        return _from_stack(values, n_labels, size, images_last=is_matlab)
 
     rows = _one_image_a_row(values, n_labels, size, images_last=is_matlab)
     shape = _image_shape(rows.shape[1], size)
@@ -153,7 +165,8 @@ def _as_images(
             "Pass size=(height, width), with one grey value for each pixel."
         )
     height, width = shape
-    if order == "F":
+    runs_by_columns = is_matlab if order is None else order == "F"
+    if runs_by_columns:
         return rows.reshape(-1, width, height).transpose(0, 2, 1)
     return rows.reshape(-1, height, width)
 
@@ -179,9 +192,9 @@ def _one_image_a_row(
     if size is not None:
         return next((rows for rows in readings if rows.shape[1] == math.prod(size)), readings[0])
     n_images, n_pixels = readings[0].shape
-    if n_labels is None and n_images > n_pixels and _could_be_pixels(n_images):
+    if n_labels is None and n_images >= n_pixels and _could_be_pixels(n_images):
         raise BreaksConvention(
-            f"Its matrix of {matrix.shape} might hold {n_images:,} images or {n_pixels:,}. "
+            f"Its matrix of {matrix.shape} might hold its images in rows or in columns. "
             "Pass size=(height, width), the shape of one image."
         )
     return readings[0]
@@ -199,13 +212,17 @@ def _from_stack(stack: Array, n_labels: int | None, size: Size | None, images_la
     readings = [images for images in readings if images.shape[3:] in grey_or_colour]
     if not readings:
         raise BreaksConvention(f"Its array of {stack.shape} is not a stack of grey or RGB images.")
-    images = next((images for images in readings if images.shape[1:3] == size), readings[0])
-    height, width = images.shape[1:3]
-    if (height, width) != size and not _has_proportions_of_a_face(height, width):
+    for images in readings:
+        if images.shape[1:3] == size:
+            return images
+
+    images, other_reading = readings[0], readings[-1]
+    n_images, height, width = images.shape[:3]
+    only_the_other_is_square = height != width and other_reading.shape[1] == other_reading.shape[2]
+    if only_the_other_is_square or not _has_proportions_of_a_face(height, width):
         raise BreaksConvention(
-            f"Its array of {stack.shape} would be {len(images):,} images, {height:,} high and "
-            f"{width:,} wide, which is no face's shape. Pass size=(height, width) if two of its "
-            "axes are those."
+            f"Its array of {stack.shape} would be {n_images:,} images, {height:,} high and "
+            f"{width:,} wide, which seems wrong. Pass size=(height, width), the shape of one image."
         )
     return images
 
@@ -246,7 +263,7 @@ def _from_0_to_1(images: Array, white: float | None) -> Array:
 
 
 def _white_of(dtype: np.dtype, brightest: Array) -> float:
-    """8-bit and 16-bit integers go by their type. Other numbers run to 1, or else to 255."""
+    """uint8 and uint16 go by their type. Other numbers run to 1, or else to 255."""
     if dtype.kind == "u" and dtype.itemsize <= 2:
         return np.iinfo(dtype).max
     # The median image decides, so that one odd row is refused and does not darken the rest.

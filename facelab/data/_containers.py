@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -55,11 +56,21 @@ def _read_matlab(path: Path) -> Arrays:
         with h5py.File(path) as file:
             stored = {name: item for name, item in file.items() if isinstance(item, h5py.Dataset)}
             _check_shapes(array.shape for array in stored.values())
-            # This version stores each array with its axes reversed.
-            return {name: np.squeeze(array[()]).T for name, array in stored.items()}
+            return {name: _from_hdf5(array) for name, array in stored.items()}
     _check_shapes(shape for _, shape, _ in whosmat(path))
     variables = loadmat(path, simplify_cells=True)
     return {name: np.asarray(variables[name]) for name in variables if not name.startswith("__")}
+
+
+def _from_hdf5(stored: Any) -> Array:
+    """Version 7.3 stores an array with its axes reversed, text as codes, and cells as links."""
+    values = stored[()].T
+    if stored.attrs.get("MATLAB_class") == b"char":
+        return np.squeeze(["".join(map(chr, codes)) for codes in np.atleast_2d(values)])
+    if values.dtype == object:
+        cells = [_from_hdf5(stored.file[link]) for link in values.ravel()]
+        return np.array(cells)
+    return np.squeeze(values)
 
 
 def _check_bytes(n_bytes: int) -> None:

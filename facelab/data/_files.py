@@ -1,4 +1,4 @@
-"""List the files of a folder or a zip alike. The grader shares the zips and the litter."""
+"""List the files of a folder or a zip. The gradebook also uses LITTER, open_zip and zipped."""
 
 import os
 import re

@@ -17,7 +17,7 @@ NAMES = re.compile(r"(?i)names?")
 
 
 def find_labels(names: Iterable[str]) -> str | None:
-    """Which of these arrays or columns holds the people. "names" does only if no other does."""
+    """The array or column that holds the people. "names" is used only if there is no other."""
     names = list(names)
     for pattern in PEOPLE, NAMES:
         found = [name for name in names if pattern.fullmatch(name)]

@@ -1,7 +1,9 @@
-"""Which files of a folder are its pictures, and telling the user about any that are left out."""
+"""Which files of a folder are its pictures, and telling the user about what is left out or cut."""
 
 import re
 from pathlib import PurePosixPath
+
+import numpy as np
 
 from facelab._messages import warn
 from facelab.data._files import File
@@ -15,6 +17,7 @@ DOCUMENT = re.compile(
 FILM = re.compile(r"(?i)\.(mov|mp4|m4v|avi|webm)$")
 SET_ASIDE = re.compile(r"(?i)\.\w+(\.(bad|bak|old|orig|tmp|part)|~|_original)$")  # 1.pgm.bad
 THUMBNAIL_FOLDER = re.compile(r"(?i)(^|/)_?(thumb(nail)?s?|previews?)/")
+NOTABLE_CROP = 0.1  # of a picture's height or width
 FILES_NAMED = 20  # in a warning
 
 LeftOut = dict[PurePosixPath, str]  # the reason for each file
@@ -42,6 +45,20 @@ def describe(left_out: LeftOut) -> str:
     if len(paths) > FILES_NAMED:
         named.append(f"and {len(paths) - FILES_NAMED} more")
     return "; ".join(named)
+
+
+def describe_crops(shapes: list[tuple[int, int]], size: tuple[int, int]) -> list[str]:
+    """A sentence if fitting pictures of these shapes to `size` cuts much off, or else none."""
+    heights, widths = np.transpose(shapes)
+    stretch = (heights / widths) / (size[0] / size[1])
+    lost = 1 - np.minimum(stretch, 1 / stretch)
+    n_cropped = np.count_nonzero(lost > NOTABLE_CROP)
+    if n_cropped == 0:
+        return []
+    return [
+        f"Cropped {n_cropped} of {len(shapes)} pictures about their centres, by up to "
+        f"{lost.max():.0%}, to fit size={size}. A size in their own proportions would cut nothing."
+    ]
 
 
 def report(left_out: LeftOut, changes: list[str]) -> None:

@@ -10,6 +10,7 @@ that fit both in ways that disagree.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import PurePosixPath
 from posixpath import commonpath
 from typing import Any
@@ -17,15 +18,16 @@ from unicodedata import normalize
 
 from facelab.data._pictures import stem
 
-WORDS = r"[^\W\d_]+(?:[ _.',-]+[^\W\d_]+)*"  # anna, Dr. Jones, mary_jane
+WORDS = r"[^\W\d_]+(?:[ _.'’,-]+[^\W\d_]+)*"  # anna, Dr. Jones, mary_jane
 CODE = r"[^\W\d_]*\d+"  # s1, subject01, 1234567
 NUMBER = r"\d{4}-\d\d-\d\d|\d+"  # A date counts as a number.
-NUMBERED_NAMES = (
-    re.compile(rf"(?P<person>{WORDS}|{CODE})[ _.(-]+(?P<number>{NUMBER})\)?"),  # anna_3, s1 (3)
-    re.compile(r"(?P<person>[^\W\d_]+)(?P<number>\d+)"),  # anna3
-    re.compile(rf"(?P<person>[^\W\d_]+\d+)\.(?P<number>{WORDS})"),  # subject01.happy
+NUMBERED = re.compile(rf"(?P<person>{WORDS}|{CODE})[ _.(-]+(?P<number>{NUMBER})\)?")  # anna_3
+DOTTED = re.compile(rf"(?P<person>[^\W\d_]+\d+)\.(?P<number>{WORDS})")  # subject01.happy
+JOINED = re.compile(r"(?P<person>[^\W\d_]+)(?P<number>\d+)")  # anna3
+COPIED_FOLDER = re.compile(r"(?P<original>.+?) (- .+|\(.+\)|copy.*|\d)")  # anna - Kopie, anna (2)
+STUDY_PARTS = re.compile(
+    r"(?i)train(ing)?|test(ing)?|val(idation)?|gallery|probes?|session[ _-]?\d+|\d{4}-\d\d-\d\d"
 )
-STUDY_PARTS = re.compile(r"(?i)(train(ing)?|test(ing)?|val(idation)?|gallery|probes?)")
 CAMERA_DIGITS = 4  # A camera's counter has at least this many.
 DATE_DIGITS = 8
 
@@ -66,7 +68,7 @@ def is_rule(person: Any) -> bool:
     """Whether `person` is a function or a regular expression, and not somebody's name."""
     if callable(person) or isinstance(person, re.Pattern):
         return True
-    return any(character in str(person) for character in r"([\*+^$")
+    return any(character in str(person) for character in r"([\*+^$|")
 
 
 def _plain(name: str) -> str:
@@ -120,23 +122,29 @@ def _read_folders(paths: Sequence[PurePosixPath]) -> list[str]:
 
 def _refuse_people_in_names(paths: Sequence[PurePosixPath], folders: list[str]) -> None:
     """Refuse day1/anna_1.jpg beside day1/ben_1.jpg, where the names may be the people."""
-    try:
-        rivals = _read_numbered_names(paths)
-        are_plausible = not all(name.isdecimal() for name in rivals)
-    except UnclearLayout:
-        are_plausible = False
-    if not are_plausible:
-        # Other names may start with their person too, as s1_happy_2.jpg does.
-        rivals = [_first_word(stem(path)) for path in paths]
-        n_rivals = len(set(rivals))
-        are_plausible = all(rivals) and len(set(folders)) < n_rivals <= len(paths) / 2
+    people = _people_suggested_by_names(paths, n_folders=len(set(folders)))
+    if people is None:
+        return
+    people_in_folder = defaultdict(set)
+    for folder, person in zip(folders, people, strict=True):
+        people_in_folder[folder].add(_plain(person))
+    n_mixed_folders = sum(len(names) > 1 for names in people_in_folder.values())
+    if n_mixed_folders >= len(people_in_folder) / 2:
+        raise UnclearLayout(f"{paths[0]} might show {folders[0]!r} or {people[0]!r}.")
 
-    rivals_in = defaultdict(set)
-    for folder, rival in zip(folders, rivals, strict=True):
-        rivals_in[folder].add(_plain(rival))
-    n_mixed_folders = sum(len(names) > 1 for names in rivals_in.values())
-    if are_plausible and n_mixed_folders >= len(rivals_in) / 2:
-        raise UnclearLayout(f"{paths[0]} might show {folders[0]!r} or {rivals[0]!r}.")
+
+def _people_suggested_by_names(paths: Sequence[PurePosixPath], n_folders: int) -> list[str] | None:
+    with suppress(UnclearLayout):
+        people = _read_numbered_names(paths)
+        if not all(person.isdecimal() for person in people):
+            return people
+    # Other names may start with their person too, as s1_happy_2.jpg does.
+    first_words = [_first_word(stem(path)) for path in paths]
+    n_different = len(set(first_words))
+    do_repeat = n_different <= len(paths) / 2
+    if all(first_words) and do_repeat and n_different > n_folders:
+        return first_words
+    return None
 
 
 def _first_word(name: str) -> str:
@@ -155,21 +163,21 @@ def _refuse_copied_folders(paths: Sequence[PurePosixPath]) -> None:
     for path in paths:
         contents[path.parts[0]].add(path.parts[1:])
     for folder, files in contents.items():
-        for space in re.finditer(" ", folder):
-            original = folder[: space.start()]
-            if contents.get(original) == files:
-                raise UnclearLayout(f"The folder {folder!r} might be a copy of {original!r}.")
+        match = COPIED_FOLDER.fullmatch(folder)
+        if match is not None and contents.get(match["original"]) == files:
+            raise UnclearLayout(f"The folder {folder!r} might be a copy of {match['original']!r}.")
 
 
 def _read_numbered_names(paths: Sequence[PurePosixPath]) -> list[str]:
     names = [stem(path) for path in paths]
+    matches = [NUMBERED.fullmatch(name) or DOTTED.fullmatch(name) for name in names]
+    if not any(matches):  # Beside s1_1.jpg, s2.jpg would not be the second picture of "s".
+        matches = [JOINED.fullmatch(name) for name in names]
     numbers_of = defaultdict(list)
     person_named = {}
-    for name in names:
-        match = _match_numbered_name(name)
-        if match is not None:
-            person_named[name] = match["person"]
-            numbers_of[_plain(match["person"])].append(match["number"])
+    for match in filter(None, matches):
+        person_named[match.string] = match["person"]
+        numbers_of[_plain(match["person"])].append(match["number"])
 
     people = []
     for path, name in zip(paths, names, strict=True):
@@ -179,13 +187,6 @@ def _read_numbered_names(paths: Sequence[PurePosixPath]) -> list[str]:
             people.append(_person_of_numbered_name(path, person_named))
     _check_numbering(with_one_spelling(people), numbers_of)
     return people
-
-
-def _match_numbered_name(name: str) -> re.Match | None:
-    for pattern in NUMBERED_NAMES:
-        if match := pattern.fullmatch(name):
-            return match
-    return None
 
 
 def _person_of_numbered_name(path: PurePosixPath, person_named: dict[str, str]) -> str:
@@ -204,6 +205,7 @@ def _check_numbering(people: list[str], numbers_of: dict[str, list[str]]) -> Non
         raise UnclearLayout(f"{people[0]!r} might be one person, or the name of a collection.")
     for person in dict.fromkeys(people):
         numbers = numbers_of[_plain(person)]
+        # anna_0001 starts a person's own count, but IMG_4821 is a camera's.
         if numbers and all(_is_long_number(number) and int(number) > 1 for number in numbers):
             raise UnclearLayout(f"{person!r} is followed by long numbers, as a camera's name is.")
     all_numbers = {number for numbers in numbers_of.values() for number in numbers}

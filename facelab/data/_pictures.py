@@ -17,6 +17,7 @@ from facelab.data._files import File
 MAX_PICTURE_PIXELS = 150_000_000
 MAX_TOTAL_PIXELS = 500_000_000
 DETAIL = 4  # A picture is decoded at this many times its final size, so that it resizes smoothly.
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # how much red, green and blue count in a grey
 FORMATS = ("JPEG", "PNG", "GIF", "BMP", "TIFF", "PPM", "WEBP", "AVIF", "JPEG2000")
 SUPPORTED_SUFFIXES = r"jpe?g?|jfif|jp2|mpo|a?png|gif|bmp|tiff?|webp|p[bgnp]m|avif"
 UNSUPPORTED_SUFFIXES = r"dng|raw|cr[23]|nef|arw|orf|raf|rw2|hei[cf]|hif|jxl|psd|svg|eps"

@@ -100,6 +100,10 @@ def _columns_by_heading(header: list[str], first_row: list[str]) -> Columns:
     headings = [" ".join(heading.split()) for heading in header]
     label_heading = find_labels(headings)
     label = None if label_heading is None else headings.index(label_heading)
+    # pandas writes a table's index first, under no heading.
+    has_an_index_of_names = headings[0] == "" and first_row[0] and not _is_number(first_row[0])
+    if label is None and has_an_index_of_names:
+        label = 0
     pixels = [place for place, cell in enumerate(first_row) if _holds_an_image(cell)]
     if len(pixels) != 1:
         pixels = _numbered_columns(headings)

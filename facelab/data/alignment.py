@@ -13,12 +13,12 @@ import scipy  # It loads ndimage on first use, which keeps `import facelab.data`
 from facelab._checks import Array, check_count
 from facelab._scaling import unit_rows
 from facelab._threads import own_threads
-from facelab.data.faces import Faces, after_step
+from facelab.data.faces import Faces, after_step, as_brightness
 from facelab.pca import PCAResult, pca
 
 ROWS = 37  # of samples in a window: enough to place the eyes, and too few to tell people apart
 BLUR = 2 / 112  # of the window's height
-LIGHT = 2  # samples. Brightness and contrast that vary more slowly than this are the lamp's.
+LIGHT = 2  # samples. Slower changes of brightness and contrast come from the lighting.
 COMPONENTS = 20
 COARSE_COMPONENTS = 3  # More would also reconstruct a face that is out of place.
 STEPS_IN_A_PASS = 5
@@ -38,6 +38,8 @@ def crop(picture: Array, pose: Any, shape: tuple[int, int]) -> Array:
 
     The pose is (c, z): the window's centre as column + i·row, and its height times exp(i·angle).
     """
+    if picture.dtype.kind != "f":
+        picture = as_brightness(picture)
     c, z = pose
     points = c + z * window(shape)
     rows = np.clip(points.imag, 0, picture.shape[0] - 1)
@@ -65,7 +67,8 @@ def views(blurred: Array, poses: Array, points: Array) -> Array:
     seen = np.empty((len(poses), *points.shape), blurred.dtype)
     for view, picture, (c, z) in zip(seen, blurred, poses, strict=True):
         at = c + z * points
-        scipy.ndimage.map_coordinates(picture, [at.imag, at.real], view, order=1, mode="nearest")
+        rows_and_columns = [at.imag, at.real]
+        view[:] = scipy.ndimage.map_coordinates(picture, rows_and_columns, order=1, mode="nearest")
 
     # On such small images, a matrix on each side is the quickest way to blur.
     blur_down = _blurring_matrix(points.shape[0], seen.dtype)

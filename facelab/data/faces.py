@@ -44,7 +44,8 @@ class Faces:
 
     Index it as you would an array, as in `faces[:10]` or `faces[faces.labels == "anna"]`. The
     result is a `Faces` too. `ours + theirs` joins two sets whose images have the same size. A label
-    that is in both sets is taken to be one person.
+    that is in both sets is taken to be one person. If one set's labels are numbers and the other's
+    are text, all become text.
 
     Args:
         images: (n, height, width), from 0 to 1. 8-bit and 16-bit images are rescaled to that.
@@ -127,8 +128,8 @@ class Faces:
     def matrix(self) -> Array:
         """NMF's V: one image a column, (pixels, n), divided by its largest value.
 
-        The parts of one set share a unit. A selection is divided by the whole set's largest value,
-        and both halves of a `split` are divided by the training half's.
+        A selection is divided by its whole set's largest value, so that selections share a unit.
+        Likewise, both halves of a `split` are divided by the training half's.
         """
         whole_set = self if self._whole_set is None else self._whole_set
         brightest = whole_set.images.max(initial=0)
@@ -227,7 +228,8 @@ def as_brightness(images: ArrayLike) -> Array:
             f"The images run from {images.min():g} to {images.max():g}, and must run from 0 "
             "(black) to 1 (white). Divide them by their white, such as 255, or clip them."
         )
-    return images
+    has_rounding_error = images.min() < 0 or images.max() > 1
+    return images.clip(0, 1) if has_rounding_error else images
 
 
 def matches(name: str, pattern: str) -> bool:

@@ -18,7 +18,7 @@ from facelab.data._arrays import read_faces
 from facelab.data._containers import READERS
 from facelab.data._copies import find_copies
 from facelab.data._files import File, files_in, locate
-from facelab.data._listing import LeftOut, describe, list_pictures, report
+from facelab.data._listing import LeftOut, describe, describe_crops, list_pictures, report
 from facelab.data._people import is_rule, people_in
 from facelab.data._pictures import check_total, natural_key, shape_of
 from facelab.data._preparing import NoSingleFace, face_in, read_photograph
@@ -27,8 +27,6 @@ from facelab.data.faces import Faces, Preparation, matches
 
 Size = tuple[int, int]
 Person = str | re.Pattern[str] | Callable[[Any], object] | Literal[False] | None
-
-NOTABLE_CROP = 0.1  # of a picture's height or width
 
 
 def load_faces(
@@ -59,11 +57,12 @@ def load_faces(
         detect: Find the face in each photograph, and crop and align it, at 112 × 92 unless `size`
             is given. Photographs with no face, or with several, are left out.
         exclude: Patterns of files or folders to leave out, such as "*Ambient*".
-        tidy: Leave out thumbnails, and second copies of a person's photograph.
-        order: For an array file, "C" if each image's pixels run row by row, or "F" if they run
+        tidy: Leave out thumbnails, and second copies of a person's photograph. Copies are kept
+            if `person` is False or one name.
+        order: For a matrix of images, "C" if each image's pixels run row by row, or "F" if they run
             column by column. The default is "F" for .mat, and "C" for the other formats.
-        white: For an array file, the value that is white. The default is 255 for 8-bit integers
-            and 65,535 for 16-bit ones. Other numbers must run from 0 to 1, or from 0 to 255.
+        white: For an array file, the value that is white. The default is 255 for uint8, and
+            65,535 for uint16. Other numbers must run from 0 to 1, or from 0 to 255.
 
     Returns:
         Faces, with the files' paths as `names`, in natural order (s2 before s10).
@@ -140,8 +139,8 @@ def _load_pictures(
     preparation = Preparation(size or usual_shape, resize=size is not None, detect=detect)
     images, failures = _read_faces(pictures, preparation)
     left_out = left_out | failures
-    has_several_people = person is None or is_rule(person)
-    if tidy and has_several_people:
+    labels_come_from_paths = person is None or is_rule(person)
+    if tidy and labels_come_from_paths:
         areas = [height * width for height, width in shapes]
         for copy, original in find_copies(paths, people, images, areas).items():
             left_out[paths[copy]] = f"a second copy of {paths[original]}; tidy=False keeps it"
@@ -153,7 +152,7 @@ def _load_pictures(
             f"No picture has one clear face, seen from the front: {describe(left_out)}."
         )
     _check_one_size([pictures[i] for i in kept], [images[i].shape for i in kept])
-    crops = _describe_crops([shapes[i] for i in kept], size) if size and not detect else []
+    crops = describe_crops([shapes[i] for i in kept], size) if size and not detect else []
     report(left_out, crops)
 
     labels = None if person is False else [people[i] for i in kept]
@@ -207,16 +206,3 @@ def _check_one_size(pictures: list[File], shapes: Sequence[tuple[int, ...]]) -> 
         f"{len(odd):,} do not: {examples}. If those are not faces, leave them out with exclude=. "
         f"Otherwise {remedies}."
     )
-
-
-def _describe_crops(shapes: list[Size], size: Size) -> list[str]:
-    heights, widths = np.transpose(shapes)
-    stretch = (heights / widths) / (size[0] / size[1])
-    lost = 1 - np.minimum(stretch, 1 / stretch)
-    n_cropped = np.count_nonzero(lost > NOTABLE_CROP)
-    if n_cropped == 0:
-        return []
-    return [
-        f"Cropped {n_cropped} of {len(shapes)} pictures about their centres, by up to "
-        f"{lost.max():.0%}, to fit size={size}. A size in their own proportions would cut nothing."
-    ]

@@ -77,7 +77,8 @@ def load_photographs(
         path: A photograph, or a folder or zip of them, of any sizes. No path gives four of
             scikit-image's samples (CC0): a man with a camera, grass, gravel, and Chelsea the cat.
         side: The side of each square. If a photograph is smaller, all are made as small as it,
-            since enlarging would invent a world with no fine detail.
+            since enlarging would invent a world with no fine detail. One of under 64 pixels is
+            refused, unless `side` is as small.
         tidy: Leave out a folder's thumbnails, with a warning.
 
     Returns:

@@ -14,7 +14,7 @@ from facelab.data._listing import LeftOut, report
 from facelab.data._mending import even_times, inside_bars, resampled
 from facelab.data.samples import load_example_video
 
-# Much smaller, and gentle hand-held motion is too slow to register in a basis of five frames.
+# In much smaller frames, hand-held motion would be too slow to see in a basis of five frames.
 SHORT_SIDE = 240
 MAX_FRAMES = 3600
 MAX_PIXELS = 250_000_000  # a gigabyte of float32

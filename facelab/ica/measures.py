@@ -88,7 +88,7 @@ def _equally_full_bins(U: Array, bins: int) -> Array:
     """The number of each sample's bin."""
     from scipy.stats import rankdata
 
-    # Tied values share their middle rank. That can fall on a bin's edge, so fix the sign first.
+    # With ties, u and −u could be binned differently. So give every row a positive skew first.
     skew = np.sum(unit_rows(centre(U)) ** 3, axis=1, keepdims=True)
     ranks = rankdata(np.where(skew < 0, -U, U), axis=1)
     return ((ranks - 0.5) * bins // U.shape[1]).astype(np.intp)

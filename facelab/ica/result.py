@@ -27,9 +27,9 @@ class InfomaxResult:
             that was taken. Those that describe a step are 0 at the start.
         converged: Whether the last gradient is below `tol`, so that W is near a maximum.
         separated: Whether the outputs pass for independent sources. The fit must have converged.
-            No two outputs may be flat or Gaussian, by the test of `stability`. And none may be
-            correlated with a delayed copy of another. Faces are not mixtures of independent
-            sources, so for them it is usually False.
+            Every two outputs must pass the test of `stability`, which flat and Gaussian ones fail.
+            And none may be correlated with a delayed copy of another. Faces are not mixtures of
+            independent sources, so for them it is usually False.
     """
 
     unmixing: Array

@@ -14,10 +14,10 @@ WORTH_SHARING = 100_000  # entries of V
 
 
 def least_squares_start(divergence: Divergence, B: Array, W: Array) -> tuple[Array, Array]:
-    """A better B and W. If these are better already, as an earlier result is, they are kept.
+    """A least-squares fit, or else the given B and W if their objective is lower.
 
-    Near a good fit, D ≈ Σ (V − BW)² / 2V. Taking that last V to be its row's mean times its
-    column's mean leaves plain least squares, on a V whose rows and columns are rescaled.
+    Near a good fit, D ≈ Σ (V − BW)² / 2V. Replace the V in the denominator by its row's mean times
+    its column's mean. That leaves plain least squares, on a V whose rows and columns are rescaled.
     """
     V, floor = divergence.V, divergence.floor
     given = B, W
@@ -43,15 +43,19 @@ def _without_zeros(rows: Array) -> Array:
 
 
 def _balanced(divergence: Divergence, B: Array, W: Array) -> tuple[Array, Array]:
-    """Scale each basis up and its weights down until αΣB = βΣW, where the penalties are least.
+    """Scale each basis up and its weights down, or the reverse, which leaves BW as it is.
 
-    BW does not change. The updates would get there too, but very slowly.
+    With both penalties, αΣB = βΣW makes their total least. The updates would get there too, but
+    very slowly. Otherwise every basis gets the same sum, so that their weights can be compared.
     """
-    if divergence.alpha == 0 or divergence.beta == 0:
-        return B, W
-    bases_penalty = divergence.alpha * B.sum(axis=0, dtype=np.float64)
-    weights_penalty = divergence.beta * W.sum(axis=1, dtype=np.float64)
-    scales = np.sqrt(weights_penalty / bases_penalty).astype(B.dtype)
+    B_sums = B.sum(axis=0, dtype=np.float64)
+    W_sums = W.sum(axis=1, dtype=np.float64)
+    if divergence.alpha > 0 and divergence.beta > 0:
+        scales = np.sqrt(divergence.beta * W_sums / (divergence.alpha * B_sums))
+    else:
+        mean_image_sum = divergence.V_sum / W.shape[1]
+        scales = mean_image_sum / B_sums
+    scales = scales.astype(B.dtype)
     return divergence.multiply(B, scales), divergence.multiply(W, 1 / scales[:, None])
 
 
@@ -92,7 +96,7 @@ def _improve_rows(F: Array, gram: Array, cross: Array, floor: float, passes: int
     target = cross / curvature
     influence = gram / curvature
     np.fill_diagonal(influence, 0)
-    # A row at the floor has no curvature to speak of, and would send its partner to infinity.
+    # Skip row k if the other factor's component k is almost zero. Dividing would make it huge.
     movable = np.flatnonzero(curvature > floor)
     for _ in range(passes):
         for k in movable:

@@ -9,10 +9,10 @@ MOST_ITERATIONS = 5000
 FEWEST_ITERATIONS = 8  # A shorter run is too short to judge.
 LONG_RUN = 200  # iterations. A run to convergence is at least this long, unless nothing is left.
 
-# Each is a share of the objective, gained over the second half of a run.
-CONVERGED = 0.02
-ENOUGH = 0.01
-NOTHING_LEFT = 1e-4
+# Each of these is a share of the objective that the second half of a run has gained.
+CONVERGED = 0.02  # Below this, a fit is reported as converged.
+ENOUGH = 0.01  # Below this, a long run to convergence stops.
+NOTHING_LEFT = 1e-4  # Below this, any run with no `tol` stops.
 
 
 class StoppingRule:
@@ -38,7 +38,7 @@ class StoppingRule:
             self.max_iter = MOST_ITERATIONS
 
     def should_stop(self, objectives: Sequence[float]) -> bool:
-        if self.runs_to_convergence and len(objectives) > LONG_RUN:
+        if self.runs_to_convergence and len(objectives) >= LONG_RUN:
             return self._is_met(objectives, ENOUGH)
         # Otherwise stop early only if further iterations would be wasted.
         return self._is_met(objectives, NOTHING_LEFT)
@@ -55,8 +55,8 @@ class StoppingRule:
 def _has_levelled_off(objectives: Sequence[float], share: float, rounding: float) -> bool:
     """Whether the second half of a run changed its objective by no more than this share.
 
-    A slow method has about as far still to go as it came in that half. One small step could not
-    show that.
+    For a slow method, the gain in that half is a fair estimate of the gain that remains. The gain
+    in a single step is not.
     """
     if len(objectives) <= FEWEST_ITERATIONS:
         return False

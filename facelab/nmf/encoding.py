@@ -11,7 +11,7 @@ from facelab.nmf._problem import as_data, as_non_negative
 
 
 def encode(V: ArrayLike, B: ArrayLike, max_iter: int = 100, *, beta: float = 0.0) -> Array:
-    """The weights, (rank, images), that minimise D + β ΣW for new images and fixed bases.
+    """Fit weights, (rank, images), to new images and fixed bases, by lowering D + β ΣW.
 
     Each column gets `max_iter` updates from equal weights, whatever the other columns hold.
 

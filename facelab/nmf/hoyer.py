@@ -40,6 +40,7 @@ def nmf_hoyer(
     Arguments that are not listed here are as in `nmf`.
 
     Args:
+        max_iter: The most iterations to make.
         sparseness_B: From 0 to 1, the sparseness of every column of B. None leaves B free.
         sparseness_W: Likewise for every row of W, which is one basis's use across the images.
         init: A pair (B, W) to start from, which is first made to meet the constraints. The default
@@ -72,14 +73,15 @@ def nmf_hoyer(
         run.record(error_unit * fit.exact_error(), fit.Bt, fit.W)
         has_stalled = False
         for _ in run:
-            # Where V's rows differ greatly in size, small steps stall far from the minimum.
-            if has_stalled:
-                is_at_a_minimum = tol is not None or fit.exact_gain() < WORTH_GOING_ON
-                if is_at_a_minimum:
-                    break
+            # If V's rows differ greatly in size, Hoyer's steps can stall far from the minimum.
+            # So at a stall, make an exact iteration, and stop only if that would gain little too.
+            if has_stalled and fit.exact_gain() < WORTH_GOING_ON:
+                break
             error = fit.iterate_exactly() if has_stalled else fit.iterate()
             run.record(error_unit * error, fit.Bt, fit.W)
             has_stalled = rule.should_stop(run.objectives)
+            if has_stalled and tol is not None:
+                break  # The user's own rule has been met.
         converged = rule.has_converged(run.objectives)
         if converged and tol is None:
             converged = fit.exact_gain() < CONVERGED
@@ -100,10 +102,11 @@ class _Fit:
         self.rounding = float(10 * np.finfo(V.dtype).eps) ** 2 * self.energy  # in the error
         self.bases_update = _Update(sparseness_B)
         self.weights_update = _Update(sparseness_W)
-        # Gradient steps are far longer if every row of W has the same length.
+        # Move the lengths of W's rows into B. Gradient steps are far longer if those are equal.
         lengths = np.linalg.norm(W / W.max(), axis=1)
         Bt = self.bases_update.constrain(positive((B / B.max() * lengths).T, V.dtype))
         self.W = self.weights_update.constrain(positive(unit_rows(W), V.dtype))
+        # s = ⟨V, BW⟩ / ‖BW‖² minimises ‖V − sBW‖².
         best_scale = _inner(Bt @ V, self.W) / _inner(Bt @ Bt.T, self.W @ self.W.T)
         self.Bt = Bt * max(best_scale, floor(V.dtype))
 

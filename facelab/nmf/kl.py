@@ -11,7 +11,7 @@ from facelab.nmf._problem import Problem, Start, as_data
 from facelab.nmf._stopping import StoppingRule
 from facelab.nmf.result import Callback, Factorisation
 
-# The default αβ, over each basis's share of ΣV. The penalties then come to about 1% of ΣV.
+# By default, β = GENTLE_PENALTY · ΣV / rank. With α = 1, the penalties total about 1% of ΣV.
 GENTLE_PENALTY = 2.5e-5
 ADVICE = {
     "multiplicative": "Raise max_iter, or pass method='fast'.",

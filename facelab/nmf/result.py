@@ -23,8 +23,8 @@ class Factorisation:
         B: The bases, (pixels, rank).
         W: The weights, (rank, images).
         history: The objective at the start and after each iteration.
-        converged: Whether the second half of the run lowered the objective by under 2%. With
-            `tol`, whether that was met.
+        converged: Whether the second half of the run lowered the objective by under 2%, and
+            was slowing down. It takes 8 iterations to tell. With `tol`, whether that was met.
         loss: "kl" for the KL divergence, or "squared" for the squared error of `nmf_hoyer`.
         beta: The penalty on W.
     """
@@ -51,16 +51,17 @@ class Factorisation:
         """For each basis, whether it supplies at least a millionth of the reconstruction."""
         return self.shares >= SMALLEST_LIVE_SHARE
 
-    def transform(self, V: ArrayLike) -> Array:
+    def transform(self, V: ArrayLike, max_iter: int = 300) -> Array:
         """The weights, (rank, images), of new images, (pixels, images), in the fitted V's units.
 
-        They minimise this fit's own loss and penalty. A dead basis gets no weight. Constraints on
-        W as a whole, which are `unit_sum` and `sparseness_W`, are not applied to new images.
+        They are fitted under this fit's own loss and penalty: by `max_iter` updates for the KL
+        divergence, or exactly for the squared error. A dead basis gets no weight. `unit_sum` and
+        `sparseness_W` are not applied to new images.
         """
         V, live_bases = as_data_and_bases(V, np.where(self.alive, self.B, 0))
         if self.loss == "squared":
             return least_squares_weights(V, live_bases)
-        return encode(V, live_bases, beta=self.beta)
+        return encode(V, live_bases, max_iter, beta=self.beta)
 
     def __repr__(self) -> str:
         ending = "converged" if self.converged else "not converged"

@@ -1,7 +1,7 @@
 """The course's figures.
 
-Each function returns a Matplotlib figure and leaves pyplot's global state alone. Those that take
-`ax` draw into one of the axes from `panels`. `show` displays a figure with a text alternative.
+Most functions return a Matplotlib figure, and all leave pyplot's global state alone. Those that
+take `ax` draw into one of the axes from `panels`. `show`, `table` and `diagram` display at once.
 A chapter's own figures are in a submodule, such as `plots.nmf`, which loads when it is first used.
 """
 

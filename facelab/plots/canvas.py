@@ -26,7 +26,7 @@ class NotebookFigure(Figure):
 def panels(
     rows: int = 1, columns: int = 1, height: float = 3.2, width: float = WIDTH, **options: Any
 ) -> tuple[Figure, Any]:
-    """A figure and its axes, as from `pyplot.subplots`, which gets any further options."""
+    """A figure and its axes. Any further options go to `Figure.subplots`."""
     # An opaque white ground keeps black labels legible in a dark theme.
     figure = NotebookFigure((width, height), dpi=DPI, facecolor="white", layout="constrained")
     FigureCanvasAgg(figure)

@@ -59,7 +59,9 @@ def bars(
 ) -> Figure:
     """One bar for each name."""
     figure, ax = figure_and_axes(ax)
-    ax.bar(np.asarray(names), values)
+    places = np.asarray(names)
+    # Whole numbers are places on a number line. Any other name gets a place of its own.
+    ax.bar(places if places.dtype.kind in "iu" else [str(name) for name in names], values)
     finish(ax, xlabel, ylabel, **settings)
     return figure
 

@@ -46,11 +46,12 @@ def diagram(name: str, save: FileName = None) -> None:
 def table(
     header: Sequence[object], rows: Iterable[Iterable[object]], save: FileName = None
 ) -> None:
-    """Display a table. Floats get four significant figures; format them yourself for others.
+    """Display a table. Floats are rounded, but keep at least four significant figures.
 
     Args:
         header: The columns' names.
-        rows: A list of cells for each row, or a matrix, or a pandas DataFrame.
+        rows: A list of cells for each row, or a matrix, or a pandas DataFrame. To show a
+            DataFrame's index too, call its `reset_index` first.
         save: A file to write it to as well: .csv, which keeps every digit, or .html.
     """
     cells = _as_cells(header, rows)
@@ -75,7 +76,7 @@ def _as_cells(header: Sequence[object], rows: Any) -> list[list[object]]:
         rows = rows.itertuples(index=False)
     cells = []
     for row in header, *rows:
-        if isinstance(row, str) or not isinstance(row, Iterable):
+        if isinstance(row, str | Mapping) or not isinstance(row, Iterable):
             raise TypeError(
                 f"The header and each row must be a list of cells, not {row!r}. "
                 "For a dict of names and values, pass its items()."

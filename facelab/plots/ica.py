@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 from html import escape
+from itertools import cycle
 
 import numpy as np
 from IPython.display import Audio
@@ -36,7 +37,7 @@ def listen(signals: Array, rate: int, names: Sequence[str], save: FileName = Non
 def waveforms(groups: Mapping[str, Array], rate: int) -> Figure:
     """A column of traces for each named group, each trace scaled to its own peak."""
     figure, axes = panels(1, len(groups), height=2.9, sharey=True, squeeze=False)
-    for ax, (name, signals), colour in zip(axes[0], groups.items(), COLOURS, strict=False):
+    for ax, (name, signals), colour in zip(axes[0], groups.items(), cycle(COLOURS), strict=False):
         seconds = np.arange(signals.shape[1]) / rate
         for row, signal in enumerate(unit_peaks(signals), start=1):
             ax.plot(seconds, row - 0.46 * signal, color=colour, lw=0.4)
@@ -60,7 +61,7 @@ def cloud(
     figure, ax = figure_and_axes(ax, 3, 3)
     ax.plot(*U, ".", markersize=3, markeredgewidth=0, alpha=0.6)
     if directions is not None:
-        for column, dashes in zip(directions.T, DASHES, strict=False):
+        for column, dashes in zip(directions.T, cycle(DASHES), strict=False):
             ax.axline((0, 0), tuple(column), color=VERMILION, linestyle=dashes, linewidth=1.1)
     span = -limit, limit
     finish(ax, f"{letter}₁", f"{letter}₂", xlim=span, ylim=span, aspect=1, title=title)
@@ -68,7 +69,7 @@ def cloud(
 
 
 def squashing(x: Array, gains: Sequence[float]) -> Figure:
-    """For each gain w: a sample's density with the slope of σ(wx), above that of y = σ(wx)."""
+    """For each gain w, the density of x and the slope of σ(wx). Below, the density of y = σ(wx)."""
     figure, axes = panels(2, len(gains), height=3.9, sharey="row", squeeze=False)
     grid = np.linspace(-5, 5, 201)
     for (top, bottom), w in zip(axes.T, gains, strict=True):

@@ -17,7 +17,9 @@ def core_maps(rows: Mapping[str, Array], face: Array) -> Figure:
     columns = max(map(len, rows.values()))
     figure, axes = panels(len(rows), columns, height=1.35 * len(rows), squeeze=False)
     for row, (name, bases) in zip(axes, rows.items(), strict=True):
-        for ax, mask in zip(row, cores(bases), strict=True):
+        for unused in row[len(bases) :]:
+            unused.set_axis_off()
+        for ax, mask in zip(row, cores(bases), strict=False):
             picture = np.repeat(0.35 + 0.65 * face[..., None] / face.max(), 3, axis=2)
             picture[mask] = 0, 0.3, 0.65
             screen(ax, np.clip(picture, 0, 1))
@@ -46,12 +48,13 @@ def code_bars(face: Array, codes: Mapping[str, Array], basis: Array, limit: floa
     """A face, its coefficients in each named code with the largest marked, and one basis."""
     widths = [1, *[1.8] * len(codes), 1]
     figure, (left, *middle, right) = panels(1, len(widths), height=2.2, width_ratios=widths)
+    bottom = min(-0.65 * limit, *(1.05 * code.min() for code in codes.values()))
     montage(face[None], scale="photo", title="Probe", ax=left)
     for ax, (name, code) in zip(middle, codes.items(), strict=True):
         colours = [BLUE] * len(code)
         colours[np.abs(code).argmax()] = VERMILION
         ax.bar(np.arange(1, len(code) + 1), code, 0.9, color=colours)
-        finish(ax, "Component", "", title=name, ylim=(-0.65 * limit, limit))
+        finish(ax, "Component", "", title=name, ylim=(bottom, limit))
     middle[0].set_ylabel("Standard deviations")
     montage(basis[None], title="Top basis", ax=right)
     return figure
@@ -64,10 +67,11 @@ def responses(basis: Array, series: Mapping[str, Array], marked: Array) -> Figur
     montage(basis[None], title="Basis", ax=left)
     # No standardised value among n can be further than √n from their mean.
     top = np.sqrt(len(marked)) + 1
+    bottom = min(-top / 3, *(1.05 * values.min() for values in series.values()))
     for ax, (name, values) in zip(axes, series.items(), strict=True):
         image = np.arange(1, len(values) + 1)
         ax.plot(image[~marked], values[~marked], ".", markersize=4)
         ax.plot(image[marked], values[marked], "D", markersize=4)
-        finish(ax, "Image", "", title=name, ylim=(-top / 3, top))
+        finish(ax, "Image", "", title=name, ylim=(bottom, top))
     axes[0].set_ylabel("Standard deviations")
     return figure

@@ -36,14 +36,15 @@ def montage(
 ) -> Figure:
     """Tile a stack of images, (n, height, width), row by row.
 
-    Zero is black, or mid-grey if any value is negative.
+    Zero is black. If any value is negative it is mid-grey, except on the "photo" scale.
 
     Args:
         images: The stack.
         columns: The most tiles in a row.
         scale: What white stands for. "each": the tile's own largest magnitude, to show its shape.
             "shared": the largest in the stack. "photo": 1, with values clipped to [0, 1].
-        dead: Marks tiles to cross out, since scaling by itself would make one look alive.
+        dead: True for each unused basis. These are crossed out, since scaling would make their tiny
+            values look large.
         labels: A short caption under each tile.
         title: A heading.
         ax: Axes to draw in, instead of a new figure.
@@ -55,7 +56,7 @@ def montage(
     for name, values in ("dead", is_dead), ("labels", labels):
         if values is not None and len(values) != count:
             raise ValueError(f"There are {count} images, but {name} has {len(values)} entries.")
-    # Tiny tiles are enlarged, and parted by a tint that no pixel of theirs could be taken for.
+    # Enlarge tiny tiles, and colour the gaps between them so that those do not look like pixels.
     zoom = math.ceil(SMALLEST_TILE / tiles.shape[2])
     tiles = tiles.repeat(zoom, axis=1).repeat(zoom, axis=2)
     gutter = "white" if zoom == 1 else TINTED_GUTTER
@@ -94,7 +95,10 @@ def image_rows(
     title: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Stacks of one shape, each in a named row, with `labels` under the columns."""
+    """Stacks of one shape, each in a named row, with `labels` under the columns.
+
+    `scale` is as in `montage`, but the default here is "photo", in which white is 1.
+    """
     stacks = [as_floats(stack, repr(name), STACK) for name, stack in rows.items()]
     if len({stack.shape for stack in stacks}) != 1:
         raise ValueError(f"The rows need one shape, not {[stack.shape for stack in stacks]}.")

@@ -112,14 +112,16 @@ def strokes(a: Array, bases: Array, width: int) -> list[tuple[Array, Array]]:
     frames, patch = bases.shape[1:3]
     energy = np.sum(bases**2, axis=(2, 3))
     rows, columns = np.indices((patch, patch))
-    moments = np.einsum("ityx,cyx->itc", bases**2, [columns, rows])
-    centres = moments / np.where(energy > 0, energy, 1)[..., None]  # (bases, frames, x and y)
+    # Each frame's centre of energy: (bases, frames, x and y).
+    weighted_positions = np.einsum("ityx,cyx->itc", bases**2, [columns, rows])
+    centres = weighted_positions / np.where(energy > 0, energy, 1)[..., None]
     angle = np.radians(measure_bases(bases).orientation)
     half_stroke = STROKE * np.column_stack([np.sin(angle), np.cos(angle)])
 
     drawn = []
     for t in range(a.shape[1] - frames + 1):
-        playing = a[:, t : t + frames][:, ::-1]  # Entry tau is a basis that is at its frame tau.
+        # playing[:, tau] holds the spikes of tau frames ago, whose bases now show their frame tau.
+        playing = a[:, t : t + frames][:, ::-1]
         clip, tau, basis = np.nonzero(playing)
         clip_row, clip_column = np.divmod(clip, width // patch)
         middle = patch * np.column_stack([clip_column, clip_row]) + centres[basis, tau]
@@ -134,7 +136,8 @@ def play_spikes(
 ) -> Iterator[Figure]:
     """Footage, its whitened form, the spikes of its code as strokes, and what they rebuild.
 
-    `a` codes `tile(white, patch)`, and the frames must be a whole number of patches each way.
+    `a` is the sparse code of `sparse_coding.tile(white, patch)`. The frames must be a whole number
+    of patches each way.
     """
     video, white = as_floats(video, "video", MOVIE_AXES), as_floats(white, "white", MOVIE_AXES)
     a, bases = check_code(a, bases)

@@ -49,14 +49,16 @@ def priors(penalties: Mapping[str, Penalty]) -> Figure:
     curves(a, slopes, "a", "Slope S′(a)", ax=axes[1])
     curves(a, best, "Filter output b", "Best a", ax=axes[2])
     for ax in axes[1:]:
-        ax.get_legend().remove()
+        if legend := ax.get_legend():
+            legend.remove()
     return figure
 
 
 def posterior(pixel: float, weights: tuple[float, float], penalty: Penalty) -> Figure:
-    """Bayes' rule for one pixel and two bases, with each density scaled to peak at 1."""
+    """Bayes' rule for one pixel and two bases, with each density's square root as its shade."""
     figure, axes = panels(1, 3, height=3.1, sharey=True)
-    values = np.linspace(-2, 7, 181)
+    lowest, highest = -2, 7
+    values = np.linspace(lowest, highest, 181)
     a1, a2 = np.meshgrid(values, values)
     prior = penalty(a1) + penalty(a2)
     fit = (pixel - weights[0] * a1 - weights[1] * a2) ** 2 / 2
@@ -64,9 +66,11 @@ def posterior(pixel: float, weights: tuple[float, float], penalty: Penalty) -> F
     for ax, (name, cost) in zip(axes, costs.items(), strict=True):
         # The square root keeps the faint arms of a sparse density visible.
         shade = np.exp((cost.min() - cost) / 2)
-        ax.imshow(shade, "Blues", origin="lower", extent=(-2, 7, -2, 7), vmin=0, vmax=1)
+        ax.imshow(shade, "Blues", origin="lower", extent=(lowest, highest) * 2, vmin=0, vmax=1)
         ax.set(xlabel="a₁", title=name)
     peak = np.argmin(prior + fit)
+    if {a1.flat[peak], a2.flat[peak]} & {lowest, highest}:
+        raise ValueError(f"The posterior's peak is outside the picture, {lowest} to {highest}.")
     axes[2].plot(a1.flat[peak], a2.flat[peak], "o", color=ORANGE, markeredgecolor="black")
     axes[2].text(6.8, 6.2, f"peak ({a1.flat[peak]:.1f}, {a2.flat[peak]:.1f})", ha="right")
     axes[0].set_ylabel("a₂")

@@ -58,7 +58,7 @@ def lineup(study: Comparison, condition: str, spoiled: Array, count: int = 4) ->
     ranks = study.ranks[:, condition_number, 0]  # codes × images
     matches = study.matches[:, condition_number, 0]
     is_right = ranks == 1
-    probes = np.flatnonzero(ranks[0] > 0)
+    probes = np.flatnonzero(ranks[0] > 0)  # An image that was not a probe has the rank 0.
     easiest_first = probes[np.argsort(-is_right[:, probes].sum(axis=0), kind="stable")]
 
     tiles, labels = [], []
@@ -85,7 +85,7 @@ def _on_two_lines(name: str) -> str:
 def mistakes(study: Comparison, code: str, most: int = 8) -> Figure:
     """The probes that `code` most often gets wrong in the first condition, one for each person.
 
-    Each is drawn above its commonest wrong match, and the times it was missed out of those tried.
+    Each is drawn above its commonest wrong match. "3 of 5" means wrong in 3 of its 5 tests.
     """
     check_choice(code, "code", study.codes)
     code_number = study.codes.index(code)
@@ -132,7 +132,10 @@ def scoreboard(image: Array, accuracies: Mapping[str, float]) -> Figure:
 
 
 def reweighting(spreads: Array, accuracies: Mapping[str, float], most: int) -> Figure:
-    """Up to `most` standard deviations, as shares of the largest, beside the accuracies."""
+    """Each eigenface's standard deviation over the largest, beside the accuracies.
+
+    The axis has room for `most` eigenfaces.
+    """
     figure, (left, right) = panels(1, 2, height=2.4)
     left.stairs(spreads / spreads.max(), np.arange(len(spreads) + 1) + 0.5, fill=True, color="0.55")
     finish(left, "Eigenface", "Relative spread", xlim=(0, most + 1), ylim=(0, 1.05))

@@ -73,6 +73,8 @@ def tuning_maps(responses: Array, columns: int = 6) -> Figure:
         ax.imshow(image, "gray", vmin=-limit, vmax=limit, extent=(-reach, reach, -reach, reach))
         ax.set(xticks=(-0.2, 0.2), yticks=(-0.2, 0.2))
         ax.set_title(f"Feature {number}", fontsize=9)
+    for unused in figure.axes[len(maps) :]:
+        unused.set_axis_off()
     figure.supxlabel("Horizontal frequency (cycles per pixel)", fontsize=10)
     figure.supylabel("Vertical frequency", fontsize=10)
     return figure

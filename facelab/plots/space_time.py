@@ -1,6 +1,7 @@
 """Still figures of space-time bases and their codes."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -48,7 +49,7 @@ def recovery(found: Array, planted: Array, lead_in: int, title: str = "") -> Fig
         ax.axhline(0, color="0.7", linewidth=0.8)
         ax.vlines(times, 0, found[:, i], color=BLUE, linewidth=3)
         ax.plot(times[spikes], planted[spikes, i], "o", color=VERMILION, fillstyle="none")
-        ax.set(ylim=(-limit, limit), ylabel=f"$a_{i + 1}(t)$")
+        ax.set(ylim=(-limit, limit), ylabel=f"$a_{{{i + 1}}}(t)$")
     axes[0, 0].set_title(title, fontsize=10)
     ax.set_xlabel("Time t (frames)")
     return figure
@@ -58,7 +59,7 @@ def traces(signals: Mapping[str, Array], lead_in: int) -> Figure:
     """Named sets of signals, each (time, n_bases), as stacked traces on one scale."""
     gap = 0.5 * max(np.abs(signal).max() for signal in signals.values()) or 1
     figure, axes = panels(1, len(signals), height=4.2, sharey=True, squeeze=False)
-    for ax, (title, signal), colour in zip(axes[0], signals.items(), COLOURS, strict=False):
+    for ax, (title, signal), colour in zip(axes[0], signals.items(), cycle(COLOURS), strict=False):
         times = np.arange(len(signal)) - lead_in
         rows = np.arange(1, signal.shape[1] + 1)
         ax.plot(times, rows - signal / gap, color=colour, linewidth=1)
@@ -92,7 +93,8 @@ def speeds(tuning: Tuning) -> Figure:
 def cross_section(basis: Array, centre: Array, orientation: float) -> Array:
     """A cut through `centre` (row, column) across the stripes: (frames, positions)."""
     offsets = np.linspace(-0.5, 0.5, CUT_SAMPLES) * basis.shape[1]
-    angle = np.radians((orientation + 90) % 180 - 90)  # so that right in the cut is right
+    # With an angle between −90° and 90°, the cut runs from left to right.
+    angle = np.radians((orientation + 90) % 180 - 90)
     line = [centre[0] - offsets * np.sin(angle), centre[1] + offsets * np.cos(angle)]
     return np.stack([map_coordinates(frame, line, mode="grid-constant") for frame in basis])
 

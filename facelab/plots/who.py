@@ -1,6 +1,7 @@
 """Figures for "Who is this?"."""
 
 from collections.abc import Mapping
+from itertools import cycle
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,6 +13,7 @@ from facelab.plots.charts import finish, histograms
 from facelab.plots.images import screen
 from facelab.recognition import ROC
 
+# A window's corners, as x + iy about its centre, for a window that is 1 high.
 OUTLINE = np.array([-0.41 - 0.5j, 0.41 - 0.5j, 0.41 + 0.5j, -0.41 + 0.5j, -0.41 - 0.5j])
 
 
@@ -30,8 +32,8 @@ def snapshots(photographs: list[Array], found: list[Detection], titles: list[str
 
 def _outline(pose: Array) -> tuple[Array, Array]:
     """The x and y of a window's corners."""
-    c, z = pose
-    corners = c + z * OUTLINE
+    centre, size_and_turn = pose
+    corners = centre + size_and_turn * OUTLINE  # Multiplying complex numbers scales and turns.
     return corners.real, corners.imag
 
 
@@ -50,7 +52,10 @@ def candidates(photograph: Array, found: Detection) -> Figure:
 
 
 def trade_off(curve: ROC, threshold: float, others: Mapping[str, ROC]) -> Figure:
-    """The two kinds of pair either side of a threshold, and where that falls on the ROC curve."""
+    """The two kinds of pair either side of a threshold, and where that falls on the ROC curve.
+
+    `others` names all of the ROC curves to draw, and should include `curve`.
+    """
     figure, (left, right) = panels(1, 2, height=3.1, width_ratios=(1.2, 1))
     accepted = np.mean(curve.impostor >= threshold)
     refused = np.mean(curve.genuine < threshold)
@@ -59,7 +64,7 @@ def trade_off(curve: ROC, threshold: float, others: Mapping[str, ROC]) -> Figure
     left.set_prop_cycle(color=["0.45", ORANGE])
     histograms(pairs, "Cosine", 40, ax=left, title=title, xlim=(-1, 1))
     left.axvline(threshold, color="black")
-    for (name, each), dashes in zip(others.items(), DASHES, strict=False):
+    for (name, each), dashes in zip(others.items(), cycle(DASHES), strict=False):
         errors = 100 * each.false_accept, 100 * each.false_reject
         right.plot(*errors, linestyle=dashes, linewidth=2.8 if each is curve else 1.2, label=name)
     right.plot(max(100 * accepted, 0.03), 100 * refused, "ko", clip_on=False)

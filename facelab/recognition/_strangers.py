@@ -46,13 +46,14 @@ def stranger_threshold(
 
 def _number_that_may_pass(share: float, photographs_each: Array) -> int:
     """How many of the held-out photographs may reach the threshold (chapter 11)."""
-    # A new score is equally likely to fall into any of the gaps around the held-out ones.
+    # n sorted scores leave n + 1 gaps, and a stranger's score is equally likely to fall into each.
     n_gaps = photographs_each.sum() + 1
-    # One person's photographs tend to pass together, so leave room for half of a person.
-    margin = np.average(photographs_each, weights=photographs_each) / 2
-    # The held-out people met only this part of the gallery, and a stranger meets all of it.
+    # A stranger must fail against the whole gallery with the chance 1 − share. The held-out people
+    # met only a part of it, so they must fail with the chance (1 − share) ** part.
     part_met = 1 - 1 / FOLDS
     n_before_margin = n_gaps * (1 - (1 - share) ** part_met)
+    # One person's photographs tend to pass together. Half of their number is a safety margin.
+    margin = np.average(photographs_each, weights=photographs_each) / 2
     if n_before_margin - margin >= 1:
         return int(n_before_margin - margin)
 

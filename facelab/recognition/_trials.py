@@ -71,14 +71,16 @@ def fixed_trials(gallery: Faces, probe_sets: Mapping[str, Faces]) -> Trials:
 
 
 def _new_images(probes: Faces, name: str, gallery: Faces) -> Array:
-    """The indices of the probes that are not in the gallery too."""
+    """The indices of the probes that repeat neither a gallery image nor an earlier probe."""
     _check_faces(probes, repr(name))
     check_alike(gallery.shape, gallery.preparation, probes, "The gallery", repr(name))
     strangers = probes.labels[~np.isin(probes.labels, gallery.labels)].tolist()
     if strangers:
         raise ValueError(f"{strangers[0]!r} is in {name!r}, but not in the gallery.")
-    enrolled = {image.tobytes() for image in gallery.images}
-    new = np.flatnonzero([image.tobytes() not in enrolled for image in probes.images])
+    enrolled = {_as_key(image) for image in gallery.images}
+    new = np.array(
+        [i for i in _first_copies(probes) if _as_key(probes.images[i]) not in enrolled], int
+    )
     if len(np.unique(probes.labels[new])) < 2:
         raise ValueError(f"{name!r} needs images of two people, other than the gallery's own.")
     return new
@@ -94,13 +96,18 @@ def _first_copies(faces: Faces) -> Array:
     """The index of each image that does not repeat an earlier one."""
     first_index: dict[bytes, int] = {}
     for index, image in enumerate(faces.images):
-        first = first_index.setdefault(image.tobytes(), index)
+        first = first_index.setdefault(_as_key(image), index)
         if faces.labels[index] != faces.labels[first]:
             raise ValueError(
                 f"Images {first} and {index} are the same picture, but one is labelled "
                 f"{faces.labels[first]} and the other {faces.labels[index]}. Remove the wrong one."
             )
     return np.array(list(first_index.values()), dtype=int)
+
+
+def _as_key(image: Array) -> bytes:
+    """Equal for two copies of an image, even if only one of them is in float32."""
+    return image.astype(np.float32).tobytes()
 
 
 def _spoil(faces: Faces, name: str, condition: Condition) -> Array:

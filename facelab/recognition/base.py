@@ -43,7 +43,8 @@ def as_gallery(estimator: Any, X: ArrayLike | Faces, y: ArrayLike | None) -> tup
     labels = validate_data(estimator, y=y)
     images = as_images(estimator, X, fitting=True)
     check_consistent_length(images, labels)
-    with warnings.catch_warnings():  # One image of each person is no regression problem.
+    # With one image of each person, scikit-learn warns that the labels look like measurements.
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
         check_classification_targets(labels)
     return images, labels

@@ -96,7 +96,9 @@ class Comparison:
         notes = [f"{len(self.people)} people, {splits}, 95% intervals."]
         untested = np.setdiff1d(self.faces.labels, self.people).tolist()
         if untested:
-            notes.append(f"Too few images to test: {', '.join(map(str, untested))}.")
+            notes.append(
+                f"Only in the gallery, and so not tested: {', '.join(map(str, untested))}."
+            )
         if self.n_repeats:
             notes.append(f"Exact copies left out: {self.n_repeats}.")
         return f"{self.table()}\n{' '.join(notes)}"
@@ -108,7 +110,7 @@ class Comparison:
         return self.codes.index(code), self.conditions.index(condition)
 
     def _n_probes(self, condition: str | None) -> float:
-        """The different photographs tested. Uneven numbers count for less, as people are equal."""
+        """The effective number of probes: the people, times the harmonic mean of their counts."""
         tested = self.ranks[self._index(self.codes[0], condition)].any(axis=0)
         _, counts = np.unique(self.faces.labels[tested], return_counts=True)
         return float(len(counts) ** 2 / np.sum(1 / counts))

@@ -5,7 +5,7 @@ over splits shrinks to nothing as they are added. What is uncertain is how the r
 with other people. So people are the units here, and more splits remove only the splits' own noise.
 
 `scores` is splits × people: each person's share of probes recognised, or a difference of two such.
-`n_probes` is the number of different photographs that were tested.
+`n_probes` is the number of different photographs tested, or fewer if people have uneven numbers.
 """
 
 from typing import NamedTuple
@@ -30,13 +30,13 @@ class Estimate(NamedTuple):
 
 
 def variance_of_mean(scores: Array) -> float:
-    """The variance between people over their number, plus that between splits over theirs."""
+    """var(people's means) / number of people + var(splits' means) / number of splits."""
     means = scores.mean(axis=0), scores.mean(axis=1)
     return float(sum(mean.var(ddof=1) / len(mean) for mean in means if len(mean) > 1))
 
 
 def share_interval(scores: Array, n_probes: float) -> Estimate:
-    """Wilson's interval, for as many independent trials as would vary this much.
+    """Wilson's interval, for n = p(1 − p) / variance independent trials, but at most `n_probes`.
 
     It stays between 0 and 1, and a perfect score on a few photographs still gets a wide one.
     """

@@ -30,7 +30,8 @@ class NMFFaces(FaceCode):
         method: "fast" or "multiplicative", as in `facelab.nmf.nmf`.
         max_iter: The most iterations in learning the bases. None gives 50 of "fast", or 3,000 of
             "multiplicative", and no warning. A few hundred faces converge in that time. A gallery
-            of hardly more images than bases does not, since it is slowly copying its images.
+            of hardly more images than bases is stopped early on purpose. Left to run, its bases
+            would become copies of its images.
         encode_iter: The updates in finding each image's weights.
         seed: Chooses the random start.
 

@@ -1,6 +1,5 @@
 """Nearest-neighbour recognition as a scikit-learn classifier."""
 
-import os
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from facelab._checks import Array, check_choice, check_share
 from facelab._messages import warn
-from facelab.data._preparing import NoSingleFace, prepare
+from facelab.data._preparing import NoSingleFace, Photograph, prepare, with_missing_steps
 from facelab.data.faces import Faces, check_alike, known_people
 from facelab.recognition._strangers import FaceTest, stranger_threshold
 from facelab.recognition.base import as_gallery, as_images
@@ -84,12 +83,12 @@ class Recogniser(ClassifierMixin, BaseEstimator):
         self.preparation_ = X.preparation if isinstance(X, Faces) else None
         return self
 
-    def identify(self, photograph: str | os.PathLike[str] | ArrayLike | Faces) -> Any:
+    def identify(self, photograph: Photograph | Faces) -> Any:
         """The person in a photograph, which is first prepared as the gallery's were.
 
         Args:
-            photograph: A picture's path, or a grey array, (height, width). Or a `Faces` that was
-                loaded as the gallery was.
+            photograph: A picture's path, a Pillow image, or a grey or RGB array. Or a `Faces` that
+                was loaded as the gallery was.
 
         Returns:
             The person's label, or for a `Faces`, a list of labels. With `false_accept`, a stranger
@@ -163,6 +162,7 @@ class Recogniser(ClassifierMixin, BaseEstimator):
     def _as_probes(self, X: ArrayLike | Faces) -> Array:
         check_is_fitted(self)
         if isinstance(X, Faces) and self.shape_ is not None and self.preparation_ is not None:
+            X = with_missing_steps(X, self.preparation_)
             check_alike(self.shape_, self.preparation_, X, "The gallery", "the set of probes")
         images = as_images(self, X, fitting=False)
         if _are_in_other_units(images, *self.range_):
@@ -180,7 +180,8 @@ def _are_in_other_units(probes: Array, gallery_low: float, gallery_high: float) 
     if gallery_low < 0:  # The gallery is not pixels, so no convention applies.
         return False
     low, high = probes.min(), probes.max()
-    if 0 < 0.9 * high < -low:
+    look_centred = high > 0 and low < -0.9 * high
+    if look_centred:
         return True
     if gallery_high <= 1:
         return bool(high > OTHER_UNITS)

@@ -163,7 +163,8 @@ class _Fitter:
     def fit(self, code: BaseEstimator) -> BaseEstimator:
         if isinstance(code, Combination):
             parts = [FrozenEstimator(self.fit(part)) for part in code.codes]
-            return self._fit_a_copy(combine(*parts))
+            weights = code.transformer_weights
+            return self._fit_a_copy(combine(*parts).set_params(transformer_weights=weights))
         try:
             key = fingerprint(code)
         except Exception:  # It holds something that cannot be pickled, such as a lambda.

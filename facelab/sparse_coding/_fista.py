@@ -53,8 +53,8 @@ class Convolution:
         np.matmul(e.reshape(n * time, -1), self._phi.T, out=self._buffer)
         matches = self._buffer.reshape(self._shape)
         b = np.zeros((n, time + frames - 1, n_bases), e.dtype)
-        for tau in range(frames):
-            b[:, tau : tau + time] += matches[:, :, tau]
+        for slot in range(frames):  # It holds the bases' frame τ = frames − 1 − slot.
+            b[:, slot : slot + time] += matches[:, :, slot]
         return b.reshape(n, -1)
 
 
@@ -137,7 +137,7 @@ def _solve(
 
 
 def _next_step(step: Array, move: Array, effect: Array) -> Array:
-    """Lengthen the step, but keep it under 1 / curvature, where curvature = ‖Φ·move‖² / ‖move‖²."""
+    """Move the step towards just under 1 / curvature, where curvature = ‖Φ·move‖² / ‖move‖²."""
     moved, changed = np.vecdot(move, move), np.vecdot(effect, effect)
     measured = (moved > 0) & (changed > 0)
     limit = np.divide(STEP_MARGIN * moved, changed, out=step.copy(), where=measured)

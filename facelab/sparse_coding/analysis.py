@@ -184,7 +184,10 @@ def preferred_grating(responses: Array) -> tuple[int, int]:
 def phase_modulation(responses: Array) -> float:
     """One feature's range as its preferred grating slides, over its largest response.
 
-    It is 2 for a linear filter, and 0 for a feature that ignores where the stripes are.
+    It is 2 for a linear filter, and 0 for a feature that ignores where the stripes are. It is NaN
+    for one that never responds.
     """
     cycle = responses[preferred_grating(responses)]
-    return float(np.ptp(cycle) / (np.abs(cycle).max() or 1))
+    if not cycle.any():
+        return np.nan
+    return float(np.ptp(cycle) / np.abs(cycle).max())

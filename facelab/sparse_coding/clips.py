@@ -18,7 +18,7 @@ FALL_AT_A_CUT = 8  # Their correlation falls by at least this factor.
 def sample_clips(
     video: ArrayLike, n_clips: int, patch: int = 10, length: int = 32, seed: int = 0
 ) -> Array:
-    """Cut clips from random places and times, but not across a cut from one shot to the next.
+    """Cut clips from random places and times, each within one shot if any shot is long enough.
 
     Args:
         video: (frames, height, width), usually whitened.
@@ -69,7 +69,7 @@ def count_places(video: Array, patch: int, length: int) -> tuple[int, int, int]:
 def uncut_starts(video: Array, length: int) -> Array:
     """The frames at which a clip can start without crossing a cut, or else all at which it fits.
 
-    At a cut two frames are far less alike than the pairs on either side. Fast motion builds up.
+    Fast motion lowers the frames' correlation for several frames, but a cut does for one pair only.
     """
     starts = np.arange(len(video) - length + 1)
     if length == 1:

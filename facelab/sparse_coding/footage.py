@@ -14,7 +14,8 @@ from facelab.sparse_coding.whitening import MOVIE_AXES
 # A patch moves if its successive frames fall this far short of a correlation of 1, as the stripes
 # that whitening favours do at about half a pixel per frame.
 MOVING = 0.15
-STILL_CHANCE = 1e-4  # A still place is drawn this often, beside one that moves.
+STILL_CHANCE = 1e-4  # the chance of a still place, compared with that of one that moves
+SHARPNESS = 1.4  # A power above 1 makes places that hardly move rarer still.
 FEW_DRIFT = 0.25
 ENOUGH_STEPS = 200  # for drift to have appeared
 
@@ -42,21 +43,27 @@ def warn_if_still(video: Array, bases: Array, n_steps: int) -> None:
     is_failing = share < 0.5 and not 0.2 < correlation < 0.95
     if not (has_failed or is_failing):
         return
-    if correlation < 0.8:
-        remedy = "things move slowly and steadily for longer, or load it with a smaller height"
+    if correlation < 0.6:
+        remedy = (
+            "Choose footage in which things move slowly and steadily for longer, or load it with "
+            "a smaller height."
+        )
+    elif correlation > 0.8:
+        remedy = "Choose footage in which more of it moves, or load it with a larger step."
     else:
-        remedy = "more of it moves, or load it with a larger step"
+        remedy = "Try a longer film, more steps, or the default sparsity and rate."
     warn(
         f"Only {share:.0%} of the bases drift. This film's successive frames correlate at "
-        f"{correlation:.2f}, and moving bases need about 0.6 to 0.8. Choose footage in which "
-        f"{remedy}."
+        f"{correlation:.2f}, and moving bases need about 0.6 to 0.8. {remedy}"
     )
 
 
 class ClipSampler:
-    """Draws clips from where things move, and never across a cut.
+    """Draws clips from where things move, and within one shot if any shot is long enough.
 
-    Faint clips teach little, so they are drawn less often, with a weight that makes up for it.
+    Faint clips teach little, so this is importance sampling. A place's chance of being drawn is in
+    proportion to motion × emphasis, where the emphasis grows with its energy. A clip's weight is in
+    proportion to 1 / emphasis. So a weighted mean counts each place by its motion alone.
     """
 
     def __init__(self, video: Array, patch: int, length: int, seed: int | None) -> None:
@@ -69,11 +76,11 @@ class ClipSampler:
 
         # Each of these arrays has an entry for every place at which a clip could be cut.
         energy = _mean_over_clips(video**2, length, patch)
-        wanted = np.ones_like(energy) if length == 1 else self._motion(energy)
-        mean_energy = np.average(energy, weights=wanted) or 1
+        motion = np.ones_like(energy) if length == 1 else self._motion(energy)
+        mean_energy = np.average(energy, weights=motion) or 1
         self.emphasis = (energy / mean_energy + 0.1).ravel()  # The 0.1 keeps the weights bounded.
-        self.cumulative_chance = np.cumsum(self.emphasis * wanted.ravel(), dtype=np.float64)
-        self.mean_emphasis = float(self.cumulative_chance[-1] / wanted.sum(dtype=np.float64))
+        self.cumulative_chance = np.cumsum(self.emphasis * motion.ravel(), dtype=np.float64)
+        self.mean_emphasis = float(self.cumulative_chance[-1] / motion.sum(dtype=np.float64))
 
     def draw(self, n: int) -> tuple[Array, Array]:
         """n clips, and the weight of each."""
@@ -87,9 +94,9 @@ class ClipSampler:
     def _motion(self, energy: Array) -> Array:
         """About 1 for a clip that moves, nearly 0 for one that is still, and 0 across a cut."""
         differences = np.diff(self.video, axis=0)
-        # Over the energy, this is 1 minus the correlation of successive frames.
+        # Divided by the energy, this is 1 minus the correlation of successive frames.
         change = _mean_over_clips(differences**2, self.length - 1, self.patch) / 2
-        motion = np.minimum(change / (MOVING * energy + 1e-6), 1) ** 1.4 + STILL_CHANCE
+        motion = np.minimum(change / (MOVING * energy + 1e-6), 1) ** SHARPNESS + STILL_CHANCE
         crosses_a_cut = np.setdiff1d(range(len(motion)), uncut_starts(self.video, self.length))
         motion[crosses_a_cut] = 0
         return motion

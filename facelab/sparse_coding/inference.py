@@ -192,7 +192,7 @@ def check_whitened(clips: Array) -> None:
     if not is_whitened(clips):
         raise ValueError(
             "These clips have not been whitened. Cut them from whiten(video). To code them as "
-            "they are, call infer with a sparsity."
+            "they are, call sparse_coding.infer with a sparsity."
         )
 
 
@@ -203,7 +203,7 @@ def check_contrast(clips: Array) -> None:
         raise ValueError(
             f"These clips have {contrast:.3g} times the contrast that the prior was set for. Cut "
             "them from a whitened video, in the same units as the bases learned from. To code them "
-            "as they are, call infer with a sparsity."
+            "as they are, call sparse_coding.infer with a sparsity."
         )
 
 

@@ -32,7 +32,7 @@ class LearnedBases:
         bases: (n_bases, frames, patch, patch).
         history: The cost per pixel of a new batch, at the start and after each step. Batches
             differ, so the curve is noisy. It is also `history.total`, and its two parts are
-            `history.fit` and `history.penalty`. An all-zero code has a fit of about 0.5.
+            `history.fit` and `history.penalty`.
         usage: (n_bases,), each basis's ⟨a²⟩ over the last batches.
         snapshots: (n, n_bases, frames, patch, patch), the bases from start to finish.
         snapshot_steps: (n,), the steps taken before each snapshot. Early ones are closer together.
@@ -102,15 +102,16 @@ def learn_bases(
 
     Args:
         video: (time, height, width), from `whiten`. Its units do not matter. Clips are drawn from
-            where things move, and never across a cut. A video that has not been whitened is
-            refused, unless you give a `sparsity` that suits it.
+            where things move, and within one shot if any shot is long enough. A video that has not
+            been whitened is refused, unless you give a `sparsity` that suits it.
         n_bases: How many bases. 96, unless `init` decides.
         patch: A basis's side in pixels. 10, unless `init` decides.
         frames: A basis's length in frames. 5, unless `init` decides.
         prior: "cauchy" or "l1". See `infer`, also for `sparsity` and `sigma`.
         seed: Chooses the starting bases and the clips.
-        n_steps: How many batches to learn from. Rough bases need little care, so the first
-            85% of the steps make do with 40% of `batch_size`, and under "cauchy" of `infer_iter`.
+        n_steps: How many batches to learn from. Rough bases need little care, so the first 85% of
+            the steps use 40% of `batch_size`. With the Cauchy prior, they also use 40% of
+            `infer_iter`. Neither is cut to less than 8.
         rate: The Hebbian step, relative to the coefficients' energy. It falls to zero over the
             second half of the run, and is cut whenever it would overshoot on its own batch.
         infer_iter: Iterations of inference on each batch.

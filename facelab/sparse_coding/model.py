@@ -78,9 +78,10 @@ def correlate(clips: ArrayLike, bases: ArrayLike) -> Array:
 
 @own_threads()
 def hebbian_term(a: ArrayLike, residual: ArrayLike) -> Array:
-    """What each coefficient saw left over: Δφ_i(x, y, τ) = ⟨Σ_t a_i(t) e(x, y, t + τ)⟩.
+    """Correlate each coefficient with the residual: ⟨Σ_t a_i(t) e(x, y, t + τ)⟩.
 
-    This is minus the gradient of ½‖e‖² with respect to the bases, averaged over the clips.
+    This is the Hebbian change Δφ_i(x, y, τ). It is minus the gradient of ½‖e‖² with respect to the
+    bases, averaged over the clips.
 
     Args:
         a: (n, time + frames - 1, n_bases).

@@ -29,16 +29,13 @@ class _Snapshot:
         self.copies: dict[str, Any] = {"__builtins__": __builtins__}
 
     def keep(self, value: Any) -> Any:
-        """A version of this value that later cells cannot change."""
-        is_estimator = hasattr(type(value), "get_params")
-        if type(value) in (np.ndarray, list, dict, set) or is_estimator:
-            return copy(value)
+        """A copy of data, or a version of a notebook's function that reads such copies."""
         function = _unwrapped(value)
         if not isinstance(function, FunctionType) or function.__globals__ is not self.notebook:
-            return value
+            return _copied(value)
         twin = self._reading_the_copies(function)
         if isinstance(value, partial):
-            return partial(twin, *value.args, **value.keywords)
+            return partial(twin, *_copied(value.args), **_copied(value.keywords))
         if isinstance(value, CachedFunction):
             return self._with_cache(value, twin)
         return twin
@@ -55,8 +52,11 @@ class _Snapshot:
         return twin
 
     def _with_cache(self, original: Any, twin: FunctionType) -> Callable:
-        """Share the original's cache with later cells, for as long as the variables stand."""
-        # What it holds now may have been computed from earlier values of the variables.
+        """Call the original while the variables are unchanged, and the twin after that.
+
+        Later cells can then reuse the explorer's fits, which are in the original's cache.
+        """
+        # The results in that cache now may have been computed from earlier data.
         original.cache_clear()
         cached_twin = cache(twin)
 
@@ -67,19 +67,47 @@ class _Snapshot:
         return call
 
     def _is_current(self) -> bool:
-        """Whether no variable has been rebound, and no array overwritten or estimator refitted."""
+        """Whether no variable has been rebound, or changed in place."""
         for name, original in self.originals.items():
             if self.notebook.get(name) is not original or _has_changed(original, self.copies[name]):
                 return False
         return True
 
 
-def _has_changed(original: Any, kept: Any) -> bool:
-    if type(original) is np.ndarray:
-        return original.shape != kept.shape or original.tobytes() != kept.tobytes()
-    if hasattr(type(original), "get_params"):
-        return any(vars(kept).get(name) is not value for name, value in vars(original).items())
-    return False
+def _copied(value: Any) -> Any:
+    """Copy arrays, estimators, and the containers that hold them. Other objects are shared."""
+    if type(value) in (np.ndarray, set):
+        return value.copy()
+    if type(value) in (list, tuple):
+        return type(value)(_copied(item) for item in value)
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    if _is_estimator(value):
+        estimator = copy(value)
+        vars(estimator).update(_copied(vars(value)))
+        return estimator
+    return value
+
+
+def _has_changed(value: Any, kept: Any) -> bool:
+    """Whether a value now differs from what `_copied` made of it."""
+    if value is kept or isinstance(_unwrapped(value), FunctionType):
+        return False
+    if type(value) is not type(kept):
+        return True
+    if type(value) is np.ndarray:
+        return value.shape != kept.shape or value.tobytes() != kept.tobytes()
+    if type(value) is set:
+        return value != kept
+    if type(value) in (list, tuple):
+        return len(value) != len(kept) or any(map(_has_changed, value, kept))
+    if type(value) is dict:
+        return _has_changed(list(value.items()), list(kept.items()))
+    return not _is_estimator(value) or _has_changed(vars(value), vars(kept))
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(type(value), "get_params")
 
 
 def _unwrapped(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The line from an explorer on the page to the kernel that draws its pictures."""
+"""The connection between an explorer on the page and the kernel that draws its pictures."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,10 +12,11 @@ from facelab.widgets._element import browser_file
 
 
 class Line(AnyWidget):
-    """A widget with nothing to see. The explorer finds it by its `address`.
+    """An invisible widget that carries the messages. The explorer finds it by its `address`.
 
-    Some notebook programs start a widget only once it is displayed, but a displayed widget is
-    saved, and reopens as an error. So it withdraws from the page when the browser says hello.
+    Some notebook programs start a widget only once it is displayed. But a displayed widget is saved
+    with the notebook, and shows an error when that is reopened. So this one is removed from the
+    page after the browser's first message.
     """
 
     _esm = browser_file("line.js")
@@ -28,8 +29,8 @@ class Line(AnyWidget):
         self.on_msg(self._reply)
 
     def _reply(self, _: object, request: dict[str, Any], buffers: object) -> None:
-        is_hello = "choices" not in request
-        if is_hello:
+        is_first_message = "choices" not in request
+        if is_first_message:
             self.place.update({"text/html": ""}, raw=True)
             self.send({})
             return
@@ -42,6 +43,6 @@ class Line(AnyWidget):
 def _describe(error: BaseException) -> str:
     if isinstance(error, KeyboardInterrupt):
         return "Interrupted."
-    if type(error) is ValueError:  # facelab's own errors explain themselves.
+    if type(error) is ValueError:  # Its message explains itself.
         return str(error)
     return f"{type(error).__name__}: {error}"

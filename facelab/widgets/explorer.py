@@ -30,9 +30,9 @@ def explore(
 ) -> None:
     """Show `draw(**values)` under sliders that choose the values.
 
-    In a notebook a move calls `draw`, which sees the notebook's variables as they were when this
-    cell ran. When the book is built (FACELAB_STATIC=1), every combination is drawn beforehand and
-    the page needs no kernel.
+    In a notebook, each move calls `draw`. It sees the notebook's variables, arrays and estimators
+    as they were when this cell ran. When the book is built (FACELAB_STATIC=1), every combination is
+    drawn beforehand and the page needs no kernel.
 
     Args:
         draw: Takes one keyword for each slider and returns a figure. Put slow fits in a function
@@ -40,7 +40,8 @@ def explore(
             empties that cache when it starts, since the data may have changed.
         alt: Describes the figure for readers who cannot see it.
         play: Add a button that steps through the first slider.
-        save: An .html file to write the book's version to, which any browser can open.
+        save: An .html file to write the book's version to, which any browser can open. The
+            notebook then shows that version too.
         **sliders: One `Slider` for each of `draw`'s arguments.
     """
     if not sliders or not all(isinstance(slider, Slider) for slider in sliders.values()):

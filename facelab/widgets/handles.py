@@ -1,4 +1,4 @@
-"""Things to hold: dials, a brush, axes, a score and a pointer.
+"""Interactive controls: dials, a brush, axes, a score and a pointer.
 
 Each redraws at once with no kernel, by mouse, touch or keyboard. Python supplies the pieces, and
 the browser only adds or looks them up. Each takes `save=`, an .html file to write it to as well.
@@ -68,8 +68,8 @@ def dials(
 ) -> None:
     """A picture with one dial for each basis.
 
-    A dial turns as far as its coefficient goes in `codes`, and half as far again. It goes below
-    zero only if that coefficient does.
+    A dial reaches 1.5 times its coefficient's largest magnitude in `codes`. It goes below zero only
+    if that coefficient does.
 
     Args:
         models: Those that the reader can switch between, by name.
@@ -98,7 +98,8 @@ def paint(
 ) -> None:
     """Pictures to paint on, beside their least-squares code and what it rebuilds.
 
-    That is the code of PCA and of both architectures. It is not NMF's, which is refused.
+    PCA and both ICA architectures use least-squares codes. NMF does not, so a model with no
+    negative code is refused.
 
     Args:
         models: Those that the reader can switch between, by name.
@@ -115,7 +116,10 @@ def paint(
         raise ValueError(f"The pictures are {images.shape[1:]}, and the bases {spec['shape']}.")
     for entry, model in zip(spec["models"], models.values(), strict=True):
         if model._codes.min() >= 0:
-            raise ValueError(f"{entry['name']} has no negative codes, so is not least squares.")
+            raise ValueError(
+                f"{entry['name']} has no negative codes, so it seems not to be least squares. "
+                "If it is, make its LinearModel from more images."
+            )
         entry["inverseGram"] = np.linalg.pinv(model._bases @ model._bases.T).round(10).tolist()
         entry["spreads"] = np.sqrt(np.mean(model._codes**2, axis=0)).tolist()
     spec |= {"examples": [*pictures], "pictures": images}
@@ -184,7 +188,7 @@ def point(
     people: ArrayLike | None = None,
     save: FileName = None,
 ) -> None:
-    """Pictures to point at, beside the features that fire at that patch and where else they do.
+    """Point at a patch to see its active features, and other patches where those are strong.
 
     Args:
         images: (n, height, width), from 0 to 1.

@@ -56,7 +56,7 @@ class Slider:
 
 
 def snap(value: Any, stops: list[Any]) -> Any:
-    """The stop that `value` is but for rounding, as 0.3 is 3 × 0.1. If there is none, `value`."""
+    """The stop that equals `value` apart from rounding error, or else `value` itself."""
     if not all(isinstance(each, Real) for each in (value, *stops)):
         return value
     nearest, second = sorted(stops, key=lambda stop: abs(stop - value))[:2]

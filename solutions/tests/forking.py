@@ -14,9 +14,11 @@ from types import SimpleNamespace
 
 import psutil
 
+from facelab import plots
 from facelab.course.marking import worker
 from facelab.course.marking.sandbox import SETTINGS, unconfined
 from facelab.course.processes import family, running
+from facelab.plots.canvas import rasterise
 
 
 @contextmanager
@@ -51,6 +53,7 @@ def _launch(server):
 
 def _serve(imports):
     exec(imports, {})
+    rasterise(plots.curves([0, 1], {"": [0, 1]}, "x", "y"))  # The first figure loads the fonts.
     gc.freeze()  # Otherwise each fork copies every page that the collector looks at.
     with socket.socket(fileno=os.dup(0)) as server:
         while True:

@@ -32,6 +32,7 @@ def load(name):
     return read_lab(MASTERS[name])
 
 
+@cache
 def planted(name):
     path = HERE / f"{name}.toml"
     return tomllib.loads(path.read_text(encoding="utf-8")) if path.exists() else {}

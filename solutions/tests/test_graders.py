@@ -22,7 +22,8 @@ def try_out(request, markers):
     """Gives the marks, and the notebook's own `grader`, with these answers planted.
 
     A question that cannot reach the planted code would only repeat the master's full marks, which
-    have a test of their own. So it is tested again only with --full.
+    have a test of their own. Those that can reach a wrong answer are given the master's in its
+    place, so they are tested for one wrong answer to each question. --full tests them all, always.
     """
 
     def run(name, cases):
@@ -33,13 +34,22 @@ def try_out(request, markers):
 
         lab, test = load(name), Run.test
         cells = plant(lab, cases)
-        reached = within_reach(lab, cells) | {case["question"] for case in cases}
+        reached = {case["question"] for case in cases}
+        if not all(is_a_later_wrong_answer(name, case) for case in cases):
+            reached |= within_reach(lab, cells)
         # The demonstrations only take time here. test_right_notebooks.py keeps them.
         cells = [cell for cell in cells if not cell.startswith(USES_ANSWERS)]
         with patch.object(Run, "test", test_if_reached):
             return markers(name).mark(Notebook(cells)), grader_after(cells)
 
     return run
+
+
+def is_a_later_wrong_answer(name, case):
+    answers = planted(name)
+    wrong = [each for kind in ("mistake", "slip", "delegate") for each in answers.get(kind, [])]
+    to_its_question = [each for each in wrong if each["question"] == case["question"]]
+    return case in to_its_question[1:] and "also_costs" not in case
 
 
 def every(kind):

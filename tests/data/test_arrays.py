@@ -87,7 +87,7 @@ def test_a_stack_with_no_labels_goes_by_its_format_or_its_size(tmp_path, orl):
             assert_allclose(load_faces(save(tmp_path / name, M=usual)).images, images)
             path = save(tmp_path / name, M=other)
             assert_allclose(load_faces(path, images.shape[1:]).images, images)
-            with pytest.raises(ValueError, match="no face's shape"):
+            with pytest.raises(ValueError, match="which seems wrong"):
                 load_faces(path)
 
 
@@ -102,6 +102,18 @@ def test_matlab_text_labels(tmp_path, levels):
     for names in np.array(["Al", "Bea"], object), ["Al ", "Bea"]:
         path = save(tmp_path / "a.mat", fea=levels[:2], gnd=names)
         assert load_faces(path).labels.tolist() == ["Al", "Bea"]
+
+
+def test_text_labels_in_version_7_3(tmp_path, levels):
+    path = save(tmp_path / "v73.mat", fea=levels[:2])
+    with h5py.File(path, "a") as file:
+        links = []
+        for name in "Al", "Zoë":
+            codes = file.create_dataset(f"#refs#/{name}", data=np.uint16([[*map(ord, name)]]).T)
+            codes.attrs["MATLAB_class"] = np.bytes_("char")
+            links.append([codes.ref])
+        file.create_dataset("labels", data=links, dtype=h5py.ref_dtype)
+    assert load_faces(path).labels.tolist() == ["Al", "Zoë"]
 
 
 @pytest.mark.parametrize("peak", [1, 63, 64, 255])
@@ -209,7 +221,8 @@ def test_row_numbers_are_not_people_and_a_blank_label_is_refused(tmp_path, squar
 
 def test_with_no_header_a_first_column_that_is_not_people_is_refused(tmp_path, squares):
     flat = squares.reshape(64, -1)
-    for table in np.c_[range(64), flat], np.c_[flat, PEOPLE]:
+    on_white = np.c_[254 + flat[:, :2] % 2, flat[:, 2:], PEOPLE]
+    for table in np.c_[range(64), flat], np.c_[flat, PEOPLE], on_white:
         with pytest.raises(ValueError, match="Add a header"):
             load_faces(write_table(tmp_path / "a.csv", table))
 
@@ -235,6 +248,17 @@ def test_a_table_from_pandas(tmp_path, squares, index):
     assert_allclose(load_faces(tmp_path / "a.csv").images, squares / 255, atol=1e-6)
 
 
+def test_an_index_of_names_from_pandas_is_the_people(tmp_path, squares):
+    table = pytest.importorskip("pandas").DataFrame(squares[:2].reshape(2, -1), index=["Al", "Bo"])
+    table.to_csv(tmp_path / "a.csv")
+    assert load_faces(tmp_path / "a.csv").labels.tolist() == ["Al", "Bo"]
+
+
+def test_an_array_that_might_have_been_the_people_is_named(tmp_path, levels):
+    with pytest.warns(UserWarning, match="Left out ids"):
+        assert load_faces(save(tmp_path / "a.npz", images=levels, ids=PEOPLE)).labels is None
+
+
 def test_what_breaks_the_conventions_is_refused(tmp_path, levels, squares):
     flat, colour = squares.reshape(64, -1), levels[..., None].repeat(3, axis=3)
     shots = levels.reshape(16, 4, -1).T
@@ -243,8 +267,10 @@ def test_what_breaks_the_conventions_is_refused(tmp_path, levels, squares):
         ("7 labels", "a.npz", {"fea": flat, "gnd": np.arange(7)}, None),
         ("could be the people", "a.npz", {"X": flat, "y": PEOPLE, "subject": PEOPLE}, None),
         ("not a square number", "a.npz", {"M": np.c_[np.arange(64), flat]}, None),
-        ("might hold 900 images or 64", "a.npy", {"M": flat.T}, None),
-        ("might hold 900 images or 64", "a.mat", {"M": flat}, None),
+        ("in rows or in columns", "a.npy", {"M": flat.T}, None),
+        ("in rows or in columns", "a.mat", {"M": flat}, None),
+        ("in rows or in columns", "a.npy", {"M": flat[:, :64]}, None),
+        ("which seems wrong", "a.mat", {"M": squares[:40]}, None),
         ("runs from nan", "a.npy", {"M": flat * np.nan}, None),
         ("Python objects", "a.npz", {"M": np.array([{}], object)}, None),
         ("1,110 high and 4 wide", "a.mat", {"M": shots}, None),

@@ -24,6 +24,7 @@ def pasted(scene, face, corner, scale=1.0, angle=0.0):
 def test_a_window_shows_what_numpy_does(orl):
     face, middle = orl.images[0], complex(45.5, 55.5)
     assert_allclose(crop(face, (middle, 112), (112, 92)), face, atol=1e-5)
+    assert_allclose(crop(np.uint8(255 * face), (middle, 112), (112, 92)), face, atol=0.005)
     assert_allclose(crop(face, (middle, 92j), (92, 112)), np.rot90(face), atol=1e-5)
     assert_allclose(crop(face, (middle + 3 - 5j, 20), (20, 10)), face[41:61, 44:54], atol=0.01)
 

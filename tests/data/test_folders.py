@@ -59,6 +59,7 @@ LAYOUTS = [
     },
     {"anna/front.jpg": "anna", "anna/side.jpg": "anna", "ben/front.jpg": "ben"},
     {"anna/anna_1.jpg": "anna", "anna/anna_2.jpg": "anna", "ben/ben_1.jpg": "ben"},
+    {"Anna/1.jpg": "Anna", "Anna B/1.jpg": "Anna B"},
     {"happy/1.jpg": "happy", "Imogen/1.jpg": "Imogen"},
     {"anna/ben_1.jpg": "anna", "ben/anna_1.jpg": "ben"},
     {
@@ -105,6 +106,8 @@ def test_layouts(save, layout, wrapping):
         (["1_anna.jpg", "2_anna.jpg", "3_ben.jpg"], "1_anna.jpg does not say"),
         (["1_1.jpg", "2_1.jpg", "3_2.jpg", "4_2.jpg"], "the last number might be the person"),
         (["anna.berg.jpg", "anna.cole.jpg", "ben.day.jpg"], "anna.berg.jpg does not say"),
+        (["s1_1.jpg", "s1_2.jpg", "s2.jpg", "s3.jpg"], "s2.jpg does not say"),
+        (["2024-03-01/anna.jpg", "2024-03-02/anna.jpg"], "a part of a study"),
         (["W-001-01.bmp", "W-002-01.bmp", "M-001-01.bmp"], "does not say"),
         (["train/s1_1.png", "test/s1_2.png"], "a part of a study"),
         (["x/anna.png", "x/ben.png", "x/cy.png", "y/anna.png", "y/ben.png", "y/cy.png"], "might"),

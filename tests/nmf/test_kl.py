@@ -323,3 +323,12 @@ def test_a_fit_codes_its_own_images_as_it_did_and_new_ones_as_well(solve):
     assert_allclose(fit.B @ fit.transform(V[:, :40]), fit.B @ fit.W, atol=5e-3)
     old_error = np.abs(V[:, :40] - fit.B @ fit.W).mean()
     assert np.abs(V[:, 40:] - fit.B @ fit.transform(V[:, 40:])).mean() < 1.5 * old_error
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_by_default_the_largest_weight_names_the_main_topic():
+    rng = np.random.default_rng(2)
+    topics, shares = rng.dirichlet(np.full(200, 0.1), 10).T, rng.dirichlet(np.full(10, 0.3), 200).T
+    fit = nmf(rng.poisson(300 * topics @ shares), 10)
+    order, _ = match_bases(topics, fit.B)
+    assert np.mean(fit.W[order].argmax(axis=0) == shares.argmax(axis=0)) > 0.85

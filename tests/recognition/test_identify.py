@@ -40,6 +40,7 @@ def test_a_resized_and_shrunk_gallery_gives_a_new_file_the_same_treatment(folder
         large = np.kron(orl.images[index], np.ones((3, 3)))
         path = save(large, tmp_path / "new.png")
         expected = who.predict(load_faces(path, (56, 46)).shrink(2))[0]
+        assert who.identify(load_faces(path, (56, 46))) == [expected]
         assert who.identify(path) == who.identify(large) == expected == f"s{orl.labels[index]}"
 
 
@@ -89,3 +90,13 @@ def test_what_cannot_be_prepared_is_refused(orl, folder):
         who.identify(load_photographs()[0])
     with pytest.raises(ValueError, match="is a folder"):
         who.identify(folder)
+
+
+def test_a_pillow_image_and_a_colour_array_are_read_as_a_file_is(folder, orl, tmp_path):
+    who = Recogniser(Eigenfaces()).fit(load_faces(folder, (28, 23)))
+    for index in 5, 15, 25:
+        picture = Image.fromarray(np.uint8(255 * orl.images[index])).convert("RGB")
+        for form in picture.quantize(), np.asarray(picture):
+            assert who.identify(form) == f"s{orl.labels[index]}"
+    with pytest.warns(UserWarning, match="Cropped 1 of 1"):
+        who.identify(load_photographs()[0])

@@ -58,7 +58,7 @@ def test_a_small_uneven_folder_works_with_the_defaults(faces):
     study = compare_codes(Faces(faces.images[chosen], names), n_splits=2)
     assert study.codes == tuple(standard_codes())
     assert study.people.tolist() == ["anna", "ben", "dora"]
-    assert "Too few images to test: carl" in repr(study)
+    assert "not tested: carl" in repr(study)
     assert study.accuracy("PCA").low < 0.5
     assert study.difference("PCA", "Pixels").high > 0.3
 
@@ -152,3 +152,16 @@ def test_a_frozen_code_is_not_fitted_again(faces, orl, monkeypatch):
     monkeypatch.setattr(Eigenfaces, "fit", lambda *_: pytest.fail("It was fitted again"))
     study = compare_codes(faces, {"Theirs": FrozenEstimator(fitted)}, PLAIN, n_splits=2)
     assert study.accuracy("Theirs").value > 0.8
+
+
+def test_a_combinations_weights_are_kept(faces):
+    weighted = combine(Eigenfaces(2), Eigenfaces(10)).set_params(transformer_weights={"code2": 0})
+    study = compare_codes(faces, {"First": Eigenfaces(2), "Weighted": weighted}, PLAIN, n_splits=1)
+    assert np.mean(study.matches[0] == study.matches[1]) > 0.97
+
+
+def test_repeated_probes_count_once_in_either_precision(faces):
+    gallery, rest = faces.split(5)
+    probes = rest + rest + Faces(gallery.images.astype(float), gallery.labels)
+    study = compare_codes(gallery, {"PCA": Eigenfaces(10)}, probes={"All": probes})
+    assert study.is_probe.sum() == len(rest)

@@ -140,7 +140,7 @@ def test_one_frame_a_basis_learns_edges_from_photographs(prior):
     assert np.median(end.spread) < 0.9 * np.median(start.spread)
 
 
-@pytest.mark.slow
+@pytest.mark.full  # Chapter 9 checks the same claim.
 @pytest.mark.parametrize("prior", PRIORS)
 def test_the_defaults_learn_drifting_edges(movie, prior):
     tuning = sc.measure_bases(sc.learn_bases(movie, prior=prior).bases)

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -6,11 +8,12 @@ from facelab.widgets._frozen import frozen
 
 CELL = """
 from functools import cache, partial
-data, calls = 10, []
+from itertools import count
+data, calls = 10, count()
 
 @cache
 def fit(rank):
-    calls.append(rank)
+    next(calls)
     return rank * data
 
 def plain(rank, *, extra=0):
@@ -44,7 +47,7 @@ def test_a_rerun_explorer_never_shows_a_fit_to_earlier_data():
 def test_later_cells_reuse_the_explorers_fits():
     exec(CELL, notebook := {})
     frozen(notebook["plain"])(rank=1)
-    assert notebook["fit"](1) == 10 and notebook["calls"] == [1]
+    assert notebook["fit"](1) == 10 and next(notebook["calls"]) == 1
 
 
 def test_a_cached_fit_does_not_see_an_array_that_was_overwritten():
@@ -70,3 +73,13 @@ def test_a_refit_or_an_overwrite_in_place_changes_nothing():
     X *= X
     notebook["code"].fit(X)
     assert np.array_equal(draw(), before)
+
+
+@pytest.mark.parametrize("later", ["box['n'] = 5", "box['X'][0] *= 2", "box['X'].clear()"])
+@pytest.mark.parametrize("decorator", ["", "@cache"])
+def test_a_change_inside_a_container_changes_nothing(later, decorator):
+    notebook = {"box": {"n": 1, "X": [np.ones(2)]}, "cache": cache, "np": np}
+    exec(f"{decorator}\ndef total(k):\n    return k * box['n'] * np.sum(box['X'])", notebook)
+    draw = frozen(notebook["total"])
+    exec(later, notebook)
+    assert draw(k=3) == 6

@@ -36,7 +36,11 @@ def run_bundle(lab, upload, tmp_path, programs=None, files=()):
     return json.loads((root / "results" / "results.json").read_bytes())
 
 
-@pytest.mark.parametrize("path", MASTERS, ids=lab_name)
+@pytest.mark.parametrize(
+    "path",
+    [MASTERS[0], *(pytest.param(path, marks=pytest.mark.full) for path in MASTERS[1:])],
+    ids=lab_name,
+)
 def test_each_bundle_gives_its_solution_full_marks(path, tmp_path):
     lab = read_lab(path)
     public, *tests = run_bundle(lab, nbformat.writes(lab.solved), tmp_path)["tests"]
