@@ -137,10 +137,8 @@ class _Fit:
         if error <= self.rounding:
             return 0.0
         trial = copy(self)
-        trial.bases_update, trial.weights_update = (
-            copy(self.bases_update),
-            copy(self.weights_update),
-        )
+        trial.bases_update = copy(self.bases_update)
+        trial.weights_update = copy(self.weights_update)
         return 1 - trial.iterate_exactly() / error
 
     def exact_error(self) -> float:

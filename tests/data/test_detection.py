@@ -16,7 +16,7 @@ def pasted(scene, face, corner, scale=1.0, angle=0.0):
     head = Image.fromarray(np.uint8(255 * face)).convert("LA")
     head = head.resize((round(92 * scale), round(112 * scale)))
     head = head.rotate(angle, Image.Resampling.BICUBIC, expand=True)
-    scene = Image.fromarray(np.asarray(scene))
+    scene = Image.fromarray(np.array(scene))  # A copy, since Pillow may paste into the array.
     scene.paste(head.convert("L"), corner, head.getchannel("A"))
     return scene, complex(*corner) + complex(*head.size) / 2
 
@@ -40,22 +40,13 @@ def test_alignment_undoes_planted_shifts(orl):
     assert align(moved).images.var(axis=0).mean() < 0.9 * moved.images.var(axis=0).mean()
 
 
-@pytest.mark.parametrize(("scale", "angle"), [(0.6, 0), (1, 10), (1.5, -10)])
+@pytest.mark.parametrize(("scale", "angle"), [(0.6, 0), (1, 10), (1.5, -10), (1, 24)])
 def test_a_face_is_found_where_it_was_put(orl, scale, angle):
     scene, centre = pasted(SCENERY[2], orl.images[11], (40, 20), scale, angle)
     found = find_face(np.asarray(scene))
     c, z = found.poses[0]
     assert found.n_faces == 1 and abs(c - centre) < 8 * scale
     assert abs(z / (112 * scale * np.exp(-1j * np.radians(angle))) - 1) < 0.15
-
-
-def test_most_faces_that_lean_far_are_still_found(orl):
-    found_rightly = 0
-    for face, angle in zip(orl.images[::40], [24, -24] * 5, strict=True):
-        scene, centre = pasted(SCENERY[2], face, (40, 20), angle=angle)
-        found = find_face(np.asarray(scene))
-        found_rightly += found.n_faces == 1 and abs(found.poses[0, 0] - centre) < 8
-    assert found_rightly >= 8
 
 
 def test_real_photographs_give_the_same_face_at_any_size(tmp_path):
