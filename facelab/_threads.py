@@ -120,13 +120,21 @@ def pieces(length: int, count: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
+def dot(A: Array, B: Array) -> Array:
+    """A @ B, for two matrices, on one core."""
+    if not IN_BROWSER:
+        return A @ B
+    # In a browser only SciPy has a BLAS, and NumPy's own loops take 2 to 5 times as long.
+    from scipy.linalg import get_blas_funcs
+
+    gemm = get_blas_funcs("gemm", (A, B))
+    return gemm(1, B.T, A.T).T  # It wants columns, and a transpose gives those with no copy.
+
+
 def matmul(A: Array, B: Array) -> Array:
     """A @ B, with the cores sharing its longer side."""
-    if IN_BROWSER:  # There only SciPy has a BLAS, and NumPy's own loops are several times slower.
-        from scipy.linalg import get_blas_funcs
-
-        gemm = get_blas_funcs("gemm", (A, B))
-        return gemm(1, B.T, A.T).T  # It wants columns, and a transpose gives those with no copy.
+    if IN_BROWSER:
+        return dot(A, B)
     if B.shape[1] > len(A):
         return matmul(B.T, A.T).T
     product = np.empty((len(A), B.shape[1]), np.result_type(A, B))
@@ -143,7 +151,7 @@ def gram(A: Array, dtype: DTypeLike = np.float64) -> Array:
 
     def part(rows: slice) -> Array:
         piece = A[rows].astype(dtype, copy=False)
-        return matmul(piece.T, piece) if IN_BROWSER else piece.T @ piece
+        return dot(piece.T, piece)
 
     total, *others = parallel_map(part, _shares(len(A), multiplications=A.size * A.shape[1]))
     for other in others:

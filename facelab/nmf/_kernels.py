@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from facelab._checks import Array
-from facelab._threads import MAX_THREADS, parallel_map, parallel_sums, pieces
+from facelab._threads import MAX_THREADS, dot, parallel_map, parallel_sums, pieces
 
 BLOCK_ENTRIES = 2**19
 FEWEST_ROWS = 64  # in a block
@@ -53,22 +53,11 @@ class Divergence:
         product = factor * multiplier
         return np.maximum(product, self.floor, out=product)
 
-    def bases_multiplier(self, B: Array, W: Array) -> Array:
-        """[(V ⊘ BW) Wᵀ] ⊘ (1Wᵀ + α)."""
-        scaled_WT = self._scaled_transpose(W)
-        multiplier = np.empty_like(B)
-
-        def one_block(rows: slice) -> None:
-            np.matmul(self._ratio(rows, B, W), scaled_WT, out=multiplier[rows])
-
-        parallel_map(one_block, self.blocks)
-        return multiplier
-
     def weights_multiplier(self, B: Array, W: Array) -> Array:
         """[Bᵀ (V ⊘ BW)] ⊘ (Bᵀ1 + β)."""
 
         def one_block(rows: slice) -> tuple[Array, Array]:
-            return B[rows].T @ self._ratio(rows, B, W), _column_sums(B[rows])
+            return dot(B[rows].T, self._ratio(rows, B, W)), _column_sums(B[rows])
 
         top, B_sums = parallel_sums(one_block, self.blocks)
         return (top / (B_sums[:, None] + self.beta)).astype(W.dtype)
@@ -81,13 +70,13 @@ class Divergence:
         return self._add_terms(log_term, B_sums, W)
 
     def objective_and_bases_multiplier(self, B: Array, W: Array) -> tuple[float, Array]:
-        """Both need V ⊘ BW, so they cost less together than apart."""
+        """The objective, and [(V ⊘ BW) Wᵀ] ⊘ (1Wᵀ + α). Both need V ⊘ BW, which is made once."""
         scaled_WT = self._scaled_transpose(W)
         multiplier = np.empty_like(B)
 
         def one_block(rows: slice) -> tuple[float, Array]:
             ratio = self._ratio(rows, B, W)
-            np.matmul(ratio, scaled_WT, out=multiplier[rows])
+            multiplier[rows] = dot(ratio, scaled_WT)
             return self._log_term(rows, ratio), _column_sums(B[rows])
 
         log_term, B_sums = parallel_sums(one_block, self.blocks)
@@ -95,7 +84,7 @@ class Divergence:
 
     def _ratio(self, rows: slice, B: Array, W: Array) -> Array:
         """These rows of V ⊘ BW."""
-        product = B[rows] @ W
+        product = dot(B[rows], W)
         return np.divide(self.V[rows], product, out=product)
 
     def _scaled_transpose(self, W: Array) -> Array:

@@ -1,6 +1,6 @@
 """NMF with a chosen sparseness (Hoyer 2004), as in the chapter "Sparse NMF"."""
 
-from copy import copy
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,26 +8,24 @@ from numpy.typing import ArrayLike
 from facelab._checks import Array
 from facelab._iterations import Iterations
 from facelab._scaling import unit_rows
-from facelab._threads import matmul
+from facelab._threads import dot, matmul
+from facelab.nmf._hals import PASSES_OVER_W, Constraint, improve_rows
 from facelab.nmf._kernels import floor, positive
 from facelab.nmf._problem import Problem, Start
 from facelab.nmf._stopping import CONVERGED, StoppingRule
 from facelab.nmf.encoding import least_squares_weights
-from facelab.nmf.equations import divide
 from facelab.nmf.kl import nmf
-from facelab.nmf.projection import check_target, project_rows
+from facelab.nmf.projection import check_target, project
 from facelab.nmf.result import Callback, Factorisation
 
-MAX_HALVINGS = 30  # A step that has been halved this often and still fails is lost in rounding.
-STEP_GROWTH = 1.2
+ADVICE = "Raise max_iter. If some rows or columns of V are far larger than others, scale them down."
 SMALL_ERROR = 1e-3  # of ‖V‖²
-WORTH_GOING_ON = 1e-3  # the share of the error that an exact iteration must remove
 
 
 def nmf_hoyer(
     V: ArrayLike,
     rank: int,
-    max_iter: int = 500,
+    max_iter: int | None = None,
     tol: float | None = None,
     sparseness_B: float | None = None,
     sparseness_W: float | None = None,
@@ -37,14 +35,16 @@ def nmf_hoyer(
 ) -> Factorisation:
     """Minimise ½‖V − BW‖², holding each basis, or each row of W, at a given sparseness.
 
+    Hoyer takes gradient steps. This solves exactly for one basis at a time, and then for one row of
+    weights at a time (Potluru et al. 2013), which needs about a tenth as many iterations.
     Arguments that are not listed here are as in `nmf`.
 
     Args:
-        max_iter: The most iterations to make.
+        max_iter: The most iterations to make. Without it or `tol`, the fit runs to convergence.
         sparseness_B: From 0 to 1, the sparseness of every column of B. None leaves B free.
         sparseness_W: Likewise for every row of W, which is one basis's use across the images.
         init: A pair (B, W) to start from, which is first made to meet the constraints. The default
-            is a quick unconstrained fit: random bases stay speckled for thousands of iterations.
+            is a quick unconstrained fit, since a random start more often ends in a poor minimum.
         seed: Chooses the random start of that quick fit.
 
     >>> from facelab.nmf import sparseness
@@ -54,134 +54,117 @@ def nmf_hoyer(
     """
     problem = Problem(V, rank, init, seed)
     V = problem.V
-    if sparseness_B is not None:
-        check_target(sparseness_B, "sparseness_B", length=V.shape[0])
-    if sparseness_W is not None:
-        check_target(sparseness_W, "sparseness_W", length=V.shape[1])
+    on_bases = _constraint(sparseness_B, "sparseness_B", length=V.shape[0])
+    on_weights = _constraint(sparseness_W, "sparseness_W", length=V.shape[1])
     B, W = problem.B, problem.W
     if init is None:
-        rough = nmf(V, rank, max_iter=5, tol=0, method="fast", seed=seed)
+        rough = nmf(V, rank, max_iter=1, tol=0, method="fast", seed=seed)
         B, W = rough.B, rough.W
+    fit = _LeastSquares(V, on_bases, on_weights)
+    error_unit = problem.V_unit**2
+    rule = StoppingRule(max_iter, tol, error_unit * fit.rounding)
 
     def in_given_units(Bt: Array, W: Array) -> tuple[Array, Array]:
         return Bt.T * problem.V_unit, W.copy()
 
-    error_unit = problem.V_unit**2
-    with Iterations("NMF", max_iter, callback, in_given_units) as run:
-        fit = _Fit(V, B, W, sparseness_B, sparseness_W)
-        rule = StoppingRule(max_iter, tol, error_unit * fit.rounding)
-        run.record(error_unit * fit.exact_error(), fit.Bt, fit.W)
-        has_stalled = False
+    with Iterations("NMF", rule.max_iter, callback, in_given_units) as run:
+        Bt, W = fit.start(B, W)  # Bt is Bᵀ, so each constraint applies to rows.
+        error = fit.error(Bt, W)
+        run.record(error_unit * error, Bt, W)
+        previous_Bt, previous_W = Bt, W
+        good_steps = 0  # in a row
         for _ in run:
-            # If V's rows differ greatly in size, Hoyer's steps can stall far from the minimum.
-            # So at a stall, make an exact iteration, and stop only if that would gain little too.
-            if has_stalled and fit.exact_gain() < WORTH_GOING_ON:
+            # Each iteration begins a little ahead, in the direction that the factors last moved.
+            momentum = good_steps / (good_steps + 3)
+            Bt_ahead = Bt + momentum * (Bt - previous_Bt)
+            W_ahead = W + momentum * (W - previous_W)
+            new_Bt, new_W, new_error = fit.iterate(Bt_ahead, W_ahead)
+            if good_steps > 0 and new_error > error:
+                good_steps = 0
+                new_Bt, new_W, new_error = fit.iterate(Bt, W)
+            good_steps += 1
+            previous_Bt, previous_W = Bt, W
+            Bt, W, error = new_Bt, new_W, new_error
+            run.record(error_unit * error, Bt, W)
+            if rule.should_stop(run.objectives):
                 break
-            error = fit.iterate_exactly() if has_stalled else fit.iterate()
-            run.record(error_unit * error, fit.Bt, fit.W)
-            has_stalled = rule.should_stop(run.objectives)
-            if has_stalled and tol is not None:
-                break  # The user's own rule has been met.
         converged = rule.has_converged(run.objectives)
         if converged and tol is None:
-            converged = fit.exact_gain() < CONVERGED
+            # If V's rows differ greatly in size, the error can level off far from its minimum.
+            converged = fit.exact_gain(Bt, W) < CONVERGED
 
-    run.warn_unless(converged, tol, "Raise max_iter.")
-    B, W = in_given_units(fit.Bt, fit.W)
+    run.warn_unless(converged, tol, ADVICE)
+    B, W = in_given_units(Bt, W)
     return Factorisation(B, W, run.history(), converged, loss="squared")
 
 
-class _Fit:
-    """The factors of one run, as Bt, which is Bᵀ, and W. So each constraint applies to rows."""
+def _constraint(target: float | None, name: str, length: int) -> Constraint | None:
+    if target is None:
+        return None
+    check_target(target, name, length)
+    return partial(_nearest_with_sparseness, target=target)
+
+
+def _nearest_with_sparseness(row: Array, target: float) -> Array:
+    """The nearest vector, of any length, that has this sparseness."""
+    direction = project(row, target)
+    return direction * max(row @ direction, floor(row.dtype))
+
+
+class _LeastSquares:
+    """The error ½‖V − BW‖², and the iteration that lowers it within the constraints."""
 
     def __init__(
-        self, V: Array, B: Array, W: Array, sparseness_B: float | None, sparseness_W: float | None
+        self, V: Array, on_bases: Constraint | None, on_weights: Constraint | None
     ) -> None:
         self.V = V
+        self.on_bases = on_bases
+        self.on_weights = on_weights
         self.energy = _inner(V, V)
         self.rounding = float(10 * np.finfo(V.dtype).eps) ** 2 * self.energy  # in the error
-        self.bases_update = _Update(sparseness_B)
-        self.weights_update = _Update(sparseness_W)
-        # Move the lengths of W's rows into B. Gradient steps are far longer if those are equal.
+
+    def start(self, B: Array, W: Array) -> tuple[Array, Array]:
+        """Bᵀ and W, made to meet the constraints, and scaled to fit V as well as they can."""
+        # Move the lengths of W's rows into B, so that no row is lost below the floor.
         lengths = np.linalg.norm(W / W.max(), axis=1)
-        Bt = self.bases_update.constrain(positive((B / B.max() * lengths).T, V.dtype))
-        self.W = self.weights_update.constrain(positive(unit_rows(W), V.dtype))
+        Bt = _constrained(positive((B / B.max() * lengths).T, self.V.dtype), self.on_bases)
+        W = _constrained(positive(unit_rows(W), self.V.dtype), self.on_weights)
         # s = ⟨V, BW⟩ / ‖BW‖² minimises ‖V − sBW‖².
-        best_scale = _inner(Bt @ V, self.W) / _inner(Bt @ Bt.T, self.W @ self.W.T)
-        self.Bt = Bt * max(best_scale, floor(V.dtype))
+        best_scale = _inner(matmul(Bt, self.V), W) / _inner(dot(Bt, Bt.T), dot(W, W.T))
+        return Bt * max(best_scale, floor(self.V.dtype)), W
 
-    def iterate(self) -> float:
-        """Hoyer's iteration: a step for B, and then a step for W. Returns the new error."""
-        V, W = self.V, self.W
-        Bt = self.bases_update.step(self.Bt, gram=W @ W.T, cross=matmul(W, V.T))
-        BtB, BtV = Bt @ Bt.T, matmul(Bt, V)
-        W = self.weights_update.step(W, gram=BtB, cross=BtV)
-        self.Bt, self.W = Bt, W
-        # This is ½‖V − BW‖², multiplied out so that it needs no further large product.
-        error = self.energy / 2 - _inner(W, BtV - BtB @ W / 2)
-        # A small error would lose its digits in that subtraction.
-        return error if error > SMALL_ERROR * self.energy else self.exact_error()
+    def iterate(self, Bt: Array, W: Array) -> tuple[Array, Array, float]:
+        """Improve each basis, and then each row of weights. The new error is returned too."""
+        Bt = improve_rows(Bt, dot(W, W.T), matmul(W, self.V.T), constraint=self.on_bases)
+        BtB, BtV = dot(Bt, Bt.T), matmul(Bt, self.V)
+        passes = PASSES_OVER_W if self.on_weights is None else 1  # Projections are not cheap.
+        W = improve_rows(W, BtB, BtV, passes, self.on_weights)
+        # This is the error multiplied out, so that it needs no further large product.
+        error = self.energy / 2 - _inner(W, BtV - dot(BtB, W) / 2)
+        if error < SMALL_ERROR * self.energy:  # It has lost its digits in that subtraction.
+            error = self.error(Bt, W)
+        return Bt, W, error
 
-    def iterate_exactly(self) -> float:
-        """Likewise, but a factor with no constraint is solved for exactly. It is much slower."""
-        self.iterate()
-        if self.bases_update.target is None:
-            self.Bt = positive(least_squares_weights(self.V.T, self.W.T), self.V.dtype)
-        if self.weights_update.target is None:
-            self.W = positive(least_squares_weights(self.V, self.Bt.T), self.V.dtype)
-        return self.exact_error()
-
-    def exact_gain(self) -> float:
-        """The share of the error that `iterate_exactly` would remove."""
-        error = self.exact_error()
+    def exact_gain(self, Bt: Array, W: Array) -> float:
+        """The share of the error that would go, if each free factor were solved for as a whole."""
+        error = self.error(Bt, W)
         if error <= self.rounding:
             return 0.0
-        trial = copy(self)
-        trial.bases_update = copy(self.bases_update)
-        trial.weights_update = copy(self.weights_update)
-        return 1 - trial.iterate_exactly() / error
+        if self.on_bases is None:
+            Bt = least_squares_weights(self.V.T, W.T)
+        if self.on_weights is None:
+            W = least_squares_weights(self.V, Bt.T)
+        return 1 - self.error(Bt, W) / error
 
-    def exact_error(self) -> float:
-        residual = self.V - matmul(self.Bt.T, self.W)
+    def error(self, Bt: Array, W: Array) -> float:
+        residual = self.V - matmul(Bt.T, W)
         return _inner(residual, residual) / 2
 
 
-class _Update:
-    """Lowers the error in one factor F, which is Bᵀ or W, while the other is fixed.
-
-    The error is then ½⟨F, gram F⟩ − ⟨F, cross⟩, plus a constant.
-    """
-
-    def __init__(self, target: float | None) -> None:
-        self.target = target
-        self.step_size = 1.0
-
-    def step(self, F: Array, gram: Array, cross: Array) -> Array:
-        """A multiplicative update if the factor is free, or else a projected gradient step."""
-        if self.target is None:
-            return np.maximum(F * divide(cross, gram @ F), floor(F.dtype))
-        gradient = gram @ F - cross
-        # Dividing by the curvature makes a step size of 1 safe, in any units.
-        curvature = gram.sum(axis=1, keepdims=True)
-        for _ in range(MAX_HALVINGS):
-            trial = self.constrain(F - self.step_size * gradient / curvature)
-            move = trial - F
-            change_in_error = _inner(move, gradient + gram @ move / 2)
-            if change_in_error <= 0:
-                if move.any():
-                    self.step_size *= STEP_GROWTH
-                return trial
-            self.step_size /= 2
-        self.step_size = 1.0
+def _constrained(F: Array, constraint: Constraint | None) -> Array:
+    if constraint is None:
         return F
-
-    def constrain(self, F: Array) -> Array:
-        """The nearest rows, of any length, that have the target's sparseness."""
-        if self.target is None:
-            return F
-        directions = project_rows(F, self.target)
-        lengths = np.maximum(np.vecdot(F, directions), floor(F.dtype))
-        return directions * lengths[:, None]
+    return np.array([constraint(row) for row in F])
 
 
 def _inner(first: Array, second: Array) -> float:

@@ -5,9 +5,9 @@ from numpy.typing import ArrayLike
 
 from facelab._checks import Array, check_amount, check_choice, check_count
 from facelab._iterations import Iterations
-from facelab.nmf._hals import least_squares_start
 from facelab.nmf._kernels import Divergence
 from facelab.nmf._problem import Problem, Start, as_data
+from facelab.nmf._start import least_squares_start
 from facelab.nmf._stopping import StoppingRule
 from facelab.nmf.result import Callback, Factorisation
 
@@ -17,6 +17,7 @@ ADVICE = {
     "multiplicative": "Raise max_iter, or pass method='fast'.",
     "fast": "Pass a larger max_iter, together with method='fast'.",
 }
+MOST_GROWTH = 2  # Momentum changes no entry by more than this factor in one step.
 ROUNDING = {"float32": 1e-6, "float64": 1e-9}  # of the objective, as a share of ΣV
 
 
@@ -86,7 +87,8 @@ def nmf(
     with Iterations("NMF", rule.max_iter, callback, problem.in_given_units) as run:
         run.record(divergence.objective(B, W), B, W)
         if method == "fast" and rule.max_iter > 0:
-            B, W = least_squares_start(divergence, B, W)
+            # Under the unit-sum rule the scale is not free, and the penalty removes no bases.
+            B, W = least_squares_start(Divergence(problem.V) if unit_sum else divergence, B, W)
         if unit_sum:
             B, W = _multiplicative(divergence, B, W, run, rule, column_sum=1 / problem.W_unit)
         elif method == "fast":
@@ -109,7 +111,7 @@ def _multiplicative(
     column_sum: float | None = None,
 ) -> tuple[Array, Array]:
     """Lee and Seung's updates, as in `update_bases` and `update_weights`."""
-    bases_multiplier = divergence.bases_multiplier(B, W)
+    _, bases_multiplier = divergence.objective_and_bases_multiplier(B, W)
     for _ in run:
         B = divergence.multiply(B, bases_multiplier)
         W = divergence.multiply(W, divergence.weights_multiplier(B, W))
@@ -125,29 +127,32 @@ def _multiplicative(
 def _with_momentum(
     divergence: Divergence, B: Array, W: Array, run: Iterations, rule: StoppingRule
 ) -> tuple[Array, Array]:
-    """The same updates, each begun a little ahead of the last (Hien, Leplat and Gillis).
+    """The same updates, each carried further in the direction that the factors last moved.
 
-    A step that goes uphill is made again with no momentum, so the objective never rises.
+    If that raises the objective, the plain update is kept, so the objective never rises.
     """
 
-    def step(momentum: float) -> tuple[Array, Array, float]:
-        # Only entries that have grown are carried further, so that all stay positive.
-        B_ahead = B + momentum * np.maximum(B - previous_B, 0)
-        W_ahead = W + momentum * np.maximum(W - previous_W, 0)
-        new_B = divergence.multiply(B_ahead, divergence.bases_multiplier(B_ahead, W))
-        new_W = divergence.multiply(W_ahead, divergence.weights_multiplier(new_B, W_ahead))
-        return new_B, new_W, divergence.objective(new_B, new_W)
+    def carried_further(new: Array, old: Array, momentum: float) -> Array:
+        # Momentum multiplies too, so that every entry stays positive.
+        growth = np.clip(new / old, 1 / MOST_GROWTH, MOST_GROWTH)
+        return divergence.multiply(new, growth**momentum)
 
+    _, bases_multiplier = divergence.objective_and_bases_multiplier(B, W)
     previous_B, previous_W = B, W
     good_steps = 0  # in a row
     for _ in run:
-        new_B, new_W, objective = step(momentum=good_steps / (good_steps + 3))
+        plain_B = divergence.multiply(B, bases_multiplier)
+        plain_W = divergence.multiply(W, divergence.weights_multiplier(plain_B, W))
+        momentum = good_steps / (good_steps + 3)
+        B = carried_further(plain_B, previous_B, momentum)
+        W = carried_further(plain_W, previous_W, momentum)
+        objective, bases_multiplier = divergence.objective_and_bases_multiplier(B, W)
         if good_steps > 0 and objective > run.objectives[-1]:
             good_steps = 0
-            new_B, new_W, objective = step(momentum=0)
+            B, W = plain_B, plain_W
+            objective, bases_multiplier = divergence.objective_and_bases_multiplier(B, W)
         good_steps += 1
-        previous_B, previous_W = B, W
-        B, W = new_B, new_W
+        previous_B, previous_W = plain_B, plain_W
         run.record(objective, B, W)
         if rule.should_stop(run.objectives):
             break

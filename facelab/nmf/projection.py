@@ -39,7 +39,8 @@ def project_sparseness(X: ArrayLike, target: float, axis: int = 1) -> Array:
     X = as_floats(X, "X", ("rows", "columns"))
     rows = np.moveaxis(X, axis, 1)
     check_target(target, "target", length=rows.shape[1])
-    return np.moveaxis(project_rows(unit_rows(rows), target), 1, axis)
+    projected = np.array([project(row, target) for row in unit_rows(rows)])
+    return np.moveaxis(projected, 1, axis)
 
 
 def check_target(target: float, name: str, length: int) -> None:
@@ -48,30 +49,43 @@ def check_target(target: float, name: str, length: int) -> None:
         raise ValueError(f"{name} needs vectors of at least two entries, and these have one.")
 
 
-def project_rows(X: Array, target: float) -> Array:
-    """Hoyer's projection. Each round fixes the entries that came out negative at zero."""
-    root_n = X.shape[1] ** 0.5
+def project(x: Array, target: float) -> Array:
+    """The nearest non-negative unit vector of this sparseness.
+
+    It is x less a threshold, clipped at zero and rescaled. Hoyer finds the entries that survive in
+    several rounds, and here one sort finds them.
+    """
+    root_n = len(x) ** 0.5
     l1 = root_n - target * (root_n - 1)  # A unit vector of this sparseness has this sum.
-    free = np.ones_like(X)  # 1 for an entry that is free, and 0 for one that is fixed at zero
-    while True:
-        # Free entries that sum to l1 and have length 1 lie on a circle. Go from its centre to X.
-        n_free = free.sum(axis=1, keepdims=True)
-        centre = free * (l1 / n_free)
-        radius = np.sqrt(np.maximum(1 - l1**2 / n_free, 0))
-        Y = centre + radius * _direction(X, free, n_free)
-        if Y.min() >= 0:
-            return Y
-        free[Y <= 0] = 0
+    largest_first = np.sort(x)[::-1]
+    # Measuring down from the largest entry keeps the digits in which close entries differ.
+    depths = np.subtract(largest_first[0], largest_first, dtype=np.float64)
+    kept = depths[: _count_survivors(depths, l1)]
+    if kept[-1] == 0 and len(kept) > 1:
+        # The survivors are all equal, so every choice is as near. Favour the earlier ones.
+        is_largest = x == largest_first[0]
+        ranks = np.where(is_largest, np.arange(len(x), 0, -1), -(len(x) ** 2))
+        return project(ranks.astype(x.dtype), target)
+
+    # Survivors that sum to l1 and have length 1 lie on a circle. Go from its centre towards x.
+    centre = l1 / len(kept)
+    radius = max(1 - l1 * centre, 0) ** 0.5
+    mean_depth = float(kept.mean())
+    spread = float(np.linalg.norm(kept - mean_depth))
+    if spread == 0:  # A single survivor
+        return (x == largest_first[0]).astype(x.dtype)
+    away = (x - largest_first[0] + mean_depth) / spread
+    return np.where(x >= largest_first[len(kept) - 1], np.maximum(centre + radius * away, 0), 0)
 
 
-def _direction(X: Array, free: Array, n_free: Array) -> Array:
-    """For each row, the unit vector along its free entries less their mean."""
-    away = free * (X - np.vecdot(X, free)[:, None] / n_free)
-    away -= free * (away.sum(axis=1, keepdims=True) / n_free)  # what rounding left of the mean
-    # If a row's free entries are all equal, every direction is as near. Favour the earlier entries.
-    tied = ~away.any(axis=1)
-    if tied.any():
-        place_among_free = free[tied].cumsum(axis=1)
-        away[tied] = free[tied] * ((n_free[tied] + 1) / 2 - place_among_free)
-    length = np.sqrt(np.vecdot(away, away))[:, None]
-    return away / np.where(length > 0, length, 1)
+def _count_survivors(depths: Array, l1: float) -> int:
+    """How many of the largest entries are above the threshold.
+
+    Try each entry as the threshold, and find the sum and the squared length of what is left above
+    it. Sum over length grows as the threshold falls, and must not be more than l1.
+    """
+    counts = np.arange(1, len(depths) + 1)
+    depth_sums = depths.cumsum()
+    sums = counts * depths - depth_sums
+    squared_lengths = (sums - depth_sums) * depths + (depths**2).cumsum()
+    return np.count_nonzero(sums**2 <= l1**2 * squared_lengths)

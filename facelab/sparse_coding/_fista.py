@@ -1,26 +1,21 @@
 """The tuned solver: FISTA (Beck and Teboulle 2009), with a step size for each clip.
 
-It lowers the same cost as `inference.descend`, and gains its speed in four ways.
+It lowers the same cost as `inference.descend`, and gains its speed in three ways.
 
-- Synthesis and its adjoint are one matrix product each, with buffers that are reused.
+- Synthesis and its adjoint are one matrix product each.
 - Momentum carries each step on in the direction of the last.
 - A step that is safe in every direction is far too short for the few directions that a sparse
   code moves in. So the step follows the curvature that the last move met. A move that raises a
   clip's cost is taken back, which also keeps the method safe under the non-convex prior.
-- Clips are solved in groups that fit in a core's cache, and the cores share out the groups.
 """
-
-import math
-from collections.abc import Callable
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facelab._checks import Array
-from facelab._threads import parallel_map, pieces
+from facelab._threads import dot
 from facelab.sparse_coding.priors import Prior
 
-GROUP_FRAMES = 256
 FIRST_STEP = 0.2  # for bases of unit length
 STEP_GROWTH = 1.4
 STEP_MARGIN = 0.7
@@ -46,12 +41,11 @@ class Convolution:
     def synthesize(self, a: Array) -> Array:
         self._a[:] = a
         self._buffer.reshape(self._windows.shape)[:] = self._windows
-        return (self._buffer @ self._phi).reshape(len(a), -1)
+        return dot(self._buffer, self._phi).reshape(len(a), -1)
 
     def correlate(self, e: Array) -> Array:
         n, time, frames, n_bases = self._shape
-        np.matmul(e.reshape(n * time, -1), self._phi.T, out=self._buffer)
-        matches = self._buffer.reshape(self._shape)
+        matches = dot(e.reshape(n * time, -1), self._phi.T).reshape(self._shape)
         b = np.zeros((n, time + frames - 1, n_bases), e.dtype)
         for slot in range(frames):  # It holds the bases' frame τ = frames − 1 − slot.
             b[:, slot : slot + time] += matches[:, :, slot]
@@ -59,39 +53,9 @@ class Convolution:
 
 
 def fista(
-    clips: Array,
-    bases: Array,
-    start: Array,
-    prior: Prior,
-    max_iter: int,
-    on_group: Callable[[int], object] = lambda n_clips: None,
+    clips: Array, start: Array, bases: Array, prior: Prior, max_iter: int
 ) -> tuple[Array, Array, Array]:
-    """The coefficients, the residual, and the total fit and penalty, (max_iter + 1, 2)."""
-    a = np.empty(start.shape, clips.dtype)
-    e = np.empty_like(clips)
-
-    def solve(group: slice) -> Array:
-        a[group], e[group], history = _solve(clips[group], bases, start[group], prior, max_iter)
-        on_group(group.stop - group.start)
-        return history
-
-    histories = parallel_map(solve, _groups(*clips.shape[:2]))
-    return a, e, np.sum(histories, axis=0)
-
-
-def _groups(n_clips: int, time: int) -> list[slice]:
-    n_frames = n_clips * time
-    # A long job does better with larger groups.
-    group_frames = np.clip(n_frames / 8, GROUP_FRAMES, 4 * GROUP_FRAMES)
-    if n_frames <= group_frames / 2:
-        return pieces(n_clips, 1)
-    n_pairs = math.ceil(n_frames / group_frames / 2)  # An even number shares out well.
-    return pieces(n_clips, 2 * n_pairs)
-
-
-def _solve(
-    clips: Array, bases: Array, start: Array, prior: Prior, max_iter: int
-) -> tuple[Array, Array, Array]:
+    """The code, the residual, and the total fit and penalty, (max_iter + 1, 2)."""
     n, time = clips.shape[:2]
     model = Convolution(bases, n, time)
     target = clips.reshape(n, -1)

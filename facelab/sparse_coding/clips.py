@@ -1,8 +1,7 @@
 """Cut a movie into the small clips that the model codes, and put it together again."""
 
-from collections.abc import Iterable
-
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from facelab._checks import Array, as_floats, check_count
@@ -40,15 +39,17 @@ def sample_clips(
     starts = rng.choice(uncut_starts(video, length), n_clips)
     tops = rng.integers(n_tops, size=n_clips)
     lefts = rng.integers(n_lefts, size=n_clips)
-    return cut(video, zip(starts, tops, lefts, strict=True), patch, length)
+    return cut(video, starts, tops, lefts, patch, length)
 
 
-def cut(video: Array, places: Iterable[tuple], patch: int, length: int) -> Array:
-    """The clips with these first frames, top rows and left columns.
-
-    A view of every possible clip would be too large for a browser's 32-bit NumPy.
-    """
-    return np.array([video[t : t + length, y : y + patch, x : x + patch] for t, y, x in places])
+def cut(video: Array, starts: Array, tops: Array, lefts: Array, patch: int, length: int) -> Array:
+    """The clips with these first frames, top rows and left columns."""
+    # This is a view of every row that a clip could have. One of every possible clip would be too
+    # large for a browser's 32-bit NumPy.
+    stretches = sliding_window_view(video, patch, axis=2)
+    frames = starts[:, None, None] + np.arange(length)[:, None]
+    rows = tops[:, None, None] + np.arange(patch)
+    return stretches[frames, rows, lefts[:, None, None]]
 
 
 def count_places(video: Array, patch: int, length: int) -> tuple[int, int, int]:
@@ -111,8 +112,8 @@ def tile(video: ArrayLike, patch: int, stride: int | None = None) -> Array:
     """
     video = as_floats(video, "video", MOVIE_AXES)
     count_places(video, patch, len(video))  # It refuses a patch that does not fit.
-    places = [(0, top, left) for top, left in _corners(video.shape[1:], patch, stride)]
-    return cut(video, places, patch, len(video))
+    tops, lefts = np.transpose(_corners(video.shape[1:], patch, stride))
+    return cut(video, np.zeros_like(tops), tops, lefts, patch, len(video))
 
 
 def untile(clips: ArrayLike, shape: tuple[int, ...], stride: int | None = None) -> Array:

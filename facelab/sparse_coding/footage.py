@@ -87,8 +87,8 @@ class ClipSampler:
         # One clip comes from each nth of the total chance, so a batch covers the whole film.
         points = (np.arange(n) + self.rng.random(n)) / n * self.cumulative_chance[-1]
         chosen = np.searchsorted(self.cumulative_chance, points, "right")
-        corners = zip(*np.unravel_index(chosen, self.places), strict=True)
-        clips = cut(self.video, corners, self.patch, self.length)
+        starts, tops, lefts = np.unravel_index(chosen, self.places)
+        clips = cut(self.video, starts, tops, lefts, self.patch, self.length)
         return clips, self.mean_emphasis / self.emphasis[chosen]
 
     def _motion(self, energy: Array) -> Array:

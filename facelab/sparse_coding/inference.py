@@ -15,7 +15,7 @@ from facelab._messages import progress_bar
 from facelab._scaling import root_mean_square
 from facelab._threads import own_threads
 from facelab.sparse_coding import priors
-from facelab.sparse_coding._fista import fista
+from facelab.sparse_coding._solving import is_still_lasso, solve
 from facelab.sparse_coding.model import (
     BASIS_AXES,
     check_clips,
@@ -29,6 +29,8 @@ from facelab.sparse_coding.whitening import is_whitened
 
 # The default priors suit clips whose root mean square is between these.
 FAINTEST, STRONGEST = 0.2, 12
+ITERATIONS = 40
+ADMM_ITERATIONS = 15
 SEVERAL_CLIPS = 8  # Fewer than this may all come from a blank part of the picture.
 
 
@@ -55,7 +57,7 @@ def infer(
     bases: ArrayLike,
     prior: str = "cauchy",
     sparsity: float | None = None,
-    max_iter: int = 40,
+    max_iter: int | None = None,
     *,
     sigma: float = DEFAULT_SIGMA,
     method: str = "fast",
@@ -74,9 +76,10 @@ def infer(
             minimum found is a local one; or "l1" for the lasso, S(a) = sparsity·|a|.
         sparsity: The penalty's weight. If not given, 0.7 for "cauchy" and 2.5 for "l1"; with
             one frame a basis, 0.3 and 1.5.
-        max_iter: How many iterations to run.
+        max_iter: How many iterations to run. If not given, 40; or 15 for ADMM, which needs fewer.
         sigma: The Cauchy prior's width.
-        method: "fast" for FISTA, or "gradient" for the plain descent of the model's equations.
+        method: "gradient" is the plain descent of the model's equations. "fast" is FISTA, or for
+            the lasso with one frame a basis, ADMM.
         init: Coefficients to start from, in place of zeros. Under the Cauchy prior, a start from
             the lasso code usually reaches a lower minimum.
 
@@ -95,7 +98,7 @@ def infer(
     >>> np.argwhere(a).tolist(), round(float(a.max()), 3)
     ([[0, 7, 2]], 7.0)
     """
-    a, _ = _run(clips, bases, prior, sparsity, sigma, max_iter, method, init)
+    a, _ = _run(clips, bases, prior, sparsity, sigma, max_iter, method, init, with_costs=False)
     return a
 
 
@@ -104,7 +107,7 @@ def inference_history(
     bases: ArrayLike,
     prior: str = "cauchy",
     sparsity: float | None = None,
-    max_iter: int = 40,
+    max_iter: int | None = None,
     *,
     sigma: float = DEFAULT_SIGMA,
     method: str = "fast",
@@ -114,9 +117,9 @@ def inference_history(
 
     Returns:
         The cost, summed over the clips, with max_iter + 1 entries. It is also `history.total`,
-        and its two parts are `history.fit` and `history.penalty`.
+        and its two parts are `history.fit` and `history.penalty`. Only under ADMM can it rise.
     """
-    _, history = _run(clips, bases, prior, sparsity, sigma, max_iter, method, init)
+    _, history = _run(clips, bases, prior, sparsity, sigma, max_iter, method, init, with_costs=True)
     return history
 
 
@@ -219,21 +222,25 @@ def _run(
     prior_name: str,
     sparsity: float | None,
     sigma: float,
-    max_iter: int,
+    max_iter: int | None,
     method: str,
     init: ArrayLike | None,
+    with_costs: bool,
 ) -> tuple[Array, History]:
     clips, bases = check_clips(clips, bases)
     prior = make_prior(prior_name, sparsity, sigma, frames=bases.shape[1])
     if sparsity is None:
         check_whitened(clips)
         check_contrast(clips)
-    check_count(max_iter, "max_iter")
     check_choice(method, "method", ("fast", "gradient"))
+    if max_iter is None:
+        uses_admm = method == "fast" and is_still_lasso(bases, prior)
+        max_iter = ADMM_ITERATIONS if uses_admm else ITERATIONS
+    check_count(max_iter, "max_iter")
     start = zero_code(clips, bases) if init is None else check_code_of(clips, bases, init, "init")
     if method == "gradient":
         return descend(clips, bases, start, prior, max_iter)
     with progress_bar(len(clips), "Inferring") as bar:
-        a, _, costs = fista(clips, bases, start, prior, max_iter, on_group=bar.update)
+        a, _, costs = solve(clips, bases, start, prior, max_iter, with_costs, bar.update)
     fit, penalty = costs.T
     return a, History(fit + penalty, total=fit + penalty, fit=fit, penalty=penalty)

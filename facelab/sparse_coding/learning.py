@@ -10,8 +10,8 @@ from facelab._checks import Array, as_floats, check_amount, check_choice, check_
 from facelab._history import History
 from facelab._iterations import Iterations
 from facelab._scaling import root_mean_square
-from facelab.sparse_coding._fista import fista
 from facelab.sparse_coding._schedule import Schedule
+from facelab.sparse_coding._solving import solve
 from facelab.sparse_coding.footage import ClipSampler, warn_if_still
 from facelab.sparse_coding.hebbian import normalize, per_basis, random_bases
 from facelab.sparse_coding.inference import Cost, check_contrast, check_whitened, infer, record_cost
@@ -58,7 +58,7 @@ class LearnedBases:
         """The number of steps made."""
         return len(self.history) - 1
 
-    def infer(self, clips: ArrayLike, max_iter: int = 40) -> Array:
+    def infer(self, clips: ArrayLike, max_iter: int | None = None) -> Array:
         """The code of new clips under this fit's prior. Clips and code are in its video's units."""
         clips, _ = check_clips(clips, self.bases)
         clips = clips / self.scale
@@ -110,8 +110,8 @@ def learn_bases(
         prior: "cauchy" or "l1". See `infer`, also for `sparsity` and `sigma`.
         seed: Chooses the starting bases and the clips.
         n_steps: How many batches to learn from. Rough bases need little care, so the first 85% of
-            the steps use 40% of `batch_size`. With the Cauchy prior, they also use 40% of
-            `infer_iter`. Neither is cut to less than 8.
+            the steps use 40% of `batch_size`. They also use 40% of `infer_iter`, except for moving
+            bases under the lasso. Neither is cut to less than 8.
         rate: The Hebbian step, relative to the coefficients' energy. It falls to zero over the
             second half of the run, and is cut whenever it would overshoot on its own batch.
         infer_iter: Iterations of inference on each batch.
@@ -146,7 +146,8 @@ def learn_bases(
 
     def code_a_batch(bases: Array, step: int) -> tuple[Array, Array, Cost]:
         clips, weights = sampler.draw(schedule.effort(step, batch_size))
-        max_iter = infer_iter if prior == "l1" else schedule.effort(step, infer_iter)
+        is_moving_lasso = prior == "l1" and frames > 1  # It learns badly from rough codes.
+        max_iter = infer_iter if is_moving_lasso else schedule.effort(step, infer_iter)
         return _weighted_code(clips, weights, bases, S, max_iter)
 
     snapshots = [bases]
@@ -193,7 +194,7 @@ def _weighted_code(
 
     The Hebbian term is a product of a and e, so each of them carries the root of the weight.
     """
-    a, e, _ = fista(clips, bases, zero_code(clips, bases), prior, max_iter)
+    a, e, _ = solve(clips, bases, zero_code(clips, bases), prior, max_iter)
     fit = np.sum(e**2, axis=(1, 2, 3)) / 2 @ weights
     penalty = np.sum(prior.penalty(a), axis=(1, 2)) @ weights
     cost = Cost(fit / clips.size, penalty / clips.size)

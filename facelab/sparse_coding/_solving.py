@@ -1,0 +1,58 @@
+"""Fast inference: which solver a problem gets, and how the cores share its clips."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from facelab._checks import Array
+from facelab._threads import own_threads, parallel_map, pieces
+from facelab.sparse_coding._admm import Admm
+from facelab.sparse_coding._fista import fista
+from facelab.sparse_coding.priors import Prior
+
+GROUP_FRAMES = 256  # A group of about this size fits in a core's cache.
+
+
+def is_still_lasso(bases: Array, prior: Prior) -> bool:
+    return prior.name == "l1" and bases.shape[1] == 1
+
+
+@own_threads()
+def solve(
+    clips: Array,
+    bases: Array,
+    start: Array,
+    prior: Prior,
+    max_iter: int,
+    with_costs: bool = False,
+    on_group: Callable[[int], object] = lambda n_clips: None,
+) -> tuple[Array, Array, Array]:
+    """The code, the residual, and if asked for, the total fit and penalty, (max_iter + 1, 2)."""
+    solver: Callable[[Array, Array], tuple[Array, Array, Array]]
+    if is_still_lasso(bases, prior):
+        admm = Admm(clips, bases, prior.sparsity)
+        solver = partial(admm.solve, max_iter=max_iter, with_costs=with_costs)
+    else:
+        solver = partial(fista, bases=bases, prior=prior, max_iter=max_iter)
+    a = np.empty(start.shape, clips.dtype)
+    e = np.empty_like(clips)
+
+    def solve_group(group: slice) -> Array:
+        a[group], e[group], costs = solver(clips[group], start[group])
+        on_group(group.stop - group.start)
+        return costs
+
+    costs_of_groups = parallel_map(solve_group, _groups(*clips.shape[:2]))
+    return a, e, np.sum(costs_of_groups, axis=0)
+
+
+def _groups(n_clips: int, time: int) -> list[slice]:
+    n_frames = n_clips * time
+    # A long job does better with larger groups.
+    group_frames = np.clip(n_frames / 8, GROUP_FRAMES, 4 * GROUP_FRAMES)
+    if n_frames <= group_frames / 2:
+        return pieces(n_clips, 1)
+    n_pairs = math.ceil(n_frames / group_frames / 2)  # An even number shares out well.
+    return pieces(n_clips, 2 * n_pairs)
