@@ -1,8 +1,8 @@
 """Time to explain as much of a network's activations as peers do: python benchmarks/autoencoder.py
 
 Every method learns 128 features from 20 people's patches, and codes 20 others' with four of them.
-Each gets the shortest run that reaches the goal, and its best of a few settings. PyTorch takes part
-if it can be imported.
+Each gets the shortest run that reaches the goal on average over three seeds, and its best of a few
+settings. PyTorch takes part if it can be imported.
 """
 
 import warnings
@@ -19,23 +19,24 @@ from facelab.data import load_activations
 
 FEATURES, K, BATCH = 128, 4, 256
 GOALS = 0.75, 0.78
-LENGTHS = np.geomspace(10, 2560, 17).round().astype(int).tolist()
+SEEDS = 0, 1, 2
+LENGTHS = np.geomspace(40, 1280, 21).round().astype(int).tolist()
 
 SEEN, NEW = load_activations().patches.reshape(2, -1, 64)
 MEAN, SCALE = SEEN.mean(axis=0), np.sqrt(SEEN.var(axis=0).sum())
 SEEN, NEW = (SEEN - MEAN) / SCALE, (NEW - MEAN) / SCALE
 
 
-def facelab(steps, rate):
-    fit = sparse_autoencoder(SEEN, FEATURES, K, n_steps=steps, batch_size=BATCH, rate=rate)
+def facelab(steps, rate, seed=0):
+    fit = sparse_autoencoder(SEEN, FEATURES, K, seed, n_steps=steps, batch_size=BATCH, rate=rate)
     return lambda X: fit.decode(fit.encode(X))
 
 
-def pytorch(steps, rate):
+def pytorch(steps, rate, seed=0):
     """The same model, start and schedule, by autograd and fused Adam, without revival."""
     import torch
 
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     data = torch.from_numpy(SEEN)
     D = torch.nn.functional.normalize(torch.randn(FEATURES, 64))
     weights = [D.T.contiguous(), torch.zeros(FEATURES), D, torch.zeros(64)]
@@ -59,12 +60,12 @@ def pytorch(steps, rate):
     return lambda X: rebuild(torch.from_numpy(X)).detach().numpy()
 
 
-def scikit_learn(steps, alpha):
+def scikit_learn(steps, alpha, seed=0):
     """It has no encoder, so it codes by a search, which explains more and takes longer."""
     model = MiniBatchDictionaryLearning(
-        FEATURES, alpha=alpha, fit_algorithm="cd", transform_n_nonzero_coefs=K, random_state=0
+        FEATURES, alpha=alpha, fit_algorithm="cd", transform_n_nonzero_coefs=K, random_state=seed
     )
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for _ in range(steps):
         model.partial_fit(SEEN[rng.integers(len(SEEN), size=BATCH)])
     return lambda X: model.transform(X) @ model.components_
@@ -79,7 +80,7 @@ def quickest(learn, settings, lengths, goal):
     """Seconds to learn, seconds to code the new patches, steps and setting; or None."""
     for steps in lengths:
         for setting in settings:
-            if explained(learn(steps, setting)) >= goal:
+            if np.mean([explained(learn(steps, setting, seed)) for seed in SEEDS]) >= goal:
                 seconds, rebuild = timed(partial(learn, steps, setting), 5)
                 return seconds, timed(partial(rebuild, NEW), 3)[0], steps, setting
     return None
@@ -87,11 +88,15 @@ def quickest(learn, settings, lengths, goal):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    rates = 0.04, 0.1, 0.25, 0.6
+    rates = 0.04, 0.1, 0.25
     methods = {
         "facelab": (facelab, rates, LENGTHS),
         "facelab, default rate": (facelab, rates[:1], LENGTHS),
-        "scikit-learn": (scikit_learn, (0.3, 0.2, 0.1), [1, 2, 3, 5, 7, *LENGTHS[:7]]),
+        "scikit-learn": (
+            scikit_learn,
+            (0.3, 0.2, 0.1),
+            [1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 57, 80],
+        ),
     }
     if find_spec("torch"):
         methods["PyTorch"] = pytorch, rates, LENGTHS

@@ -7,6 +7,7 @@ The faces are shifted, mirrored and noisy copies of ORL's, and the film is the o
 
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 from _timing import print_machine, print_table, timed
@@ -18,7 +19,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from facelab import ica, nmf, recognition, sfa
 from facelab import sparse_coding as sc
-from facelab.data import load_example_video, load_orl
+from facelab.data import load_example_video, load_orl, load_photographs
 
 RNG = np.random.default_rng(7)
 KL = {"solver": "mu", "beta_loss": 1, "tol": 0}
@@ -38,6 +39,23 @@ def faces(count, shrink=1, crop=np.s_[:, :]):
 
 def film():
     return sc.whiten(load_example_video("realshort"))
+
+
+def shortest(run, loss, goal, lengths):
+    """`run` at the first of these lengths at which its loss reaches the goal, and that length."""
+    for length in lengths:
+        if loss(run(length)) <= goal:
+            return partial(run, length), length
+    raise RuntimeError(f"No run of up to {length} reached {goal:g}.")
+
+
+def until(goal, fit, max_iter):
+    """Likewise for an NMF fit, whose history shows how many iterations it needs."""
+    history = fit(max_iter).history
+    if history[-1] > goal:
+        raise RuntimeError(f"{max_iter} iterations reached {history[-1]:g}, and not {goal:g}.")
+    length = int(np.argmax(history <= goal))
+    return partial(fit, length), length
 
 
 # Each job yields: what is timed, the peer's name, our run, the peer's run, and a loss of a result.
@@ -94,82 +112,159 @@ def infomax(size):
     )
 
 
-def factorisations(size):
-    V = np.ascontiguousarray(faces(360 * size, shrink=2)[0].T)
+def half_size_faces(size):
+    return np.ascontiguousarray(faces(360 * size, shrink=2)[0].T)
+
+
+def factors(result):
+    return (result.B, result.W) if isinstance(result, nmf.Factorisation) else result
+
+
+def scikit_learn_nmf(V, start, **options):
+    model = NMF(len(start[1]), init="custom", **options)
+    return lambda: (model.fit_transform(V, None, *map(np.copy, start)), model.components_)
+
+
+def divergence(V, result, alpha=0, beta=0):
+    B, W = factors(result)
+    return nmf.compute_objective_sparse(V, W, B, alpha, beta)
+
+
+def squared_error(V, result):
+    B, W = factors(result)
+    return np.sum((V - B @ W) ** 2, dtype=float) / 2
+
+
+def plain_nmf(size):
+    V = half_size_faces(size)
     start = [factor.astype(V.dtype) for factor in nmf.random_start(V.shape, 40)]
+    ours = partial(nmf.nmf, V, 40, tol=0, init=start)
+    peer = scikit_learn_nmf(V, start, max_iter=200, **KL)
+    D = partial(divergence, V)
+    yield f"nmf, {len(V):,} × {V.shape[1]:,}", "scikit-learn", partial(ours, 200), peer, D
+    yield "  fast", "scikit-learn", partial(ours, 5, method="fast"), peer, D
 
-    def ours(function, max_iter, **options):
-        return lambda: [*vars(function(V, 40, max_iter, 0, init=start, **options)).values()][:2]
+    B = ours(5, method="fast").B
 
-    def peer(max_iter, **options):
-        model = NMF(40, init="custom", max_iter=max_iter, **options)
-        return lambda: (model.fit_transform(V, None, *map(np.copy, start)), model.components_)
+    def peer_weights():
+        found = non_negative_factorization(V.T, None, B.T, 40, update_H=False, max_iter=100, **KL)
+        return B, found[0].T
 
-    def D(factors):
-        return nmf.compute_objective(V, *factors[::-1])
+    yield "  encode", "scikit-learn", lambda: (B, nmf.encode(V, B)), peer_weights, D
 
-    name, penalties = (
-        f"nmf, {len(V):,} × {V.shape[1]:,}",
-        {"l1_ratio": 1, "alpha_W": 1 / V.shape[1], "alpha_H": 1 / len(V)},
-    )
-    yield name, "scikit-learn", ours(nmf.nmf, 200), peer(200, **KL), D
-    yield "  fast", "scikit-learn", ours(nmf.nmf, 5, method="fast"), peer(200, **KL), D
+
+def sparse_nmf(size):
+    """To the objective of the peer's 500 iterations. β grows with V, to keep its effect."""
+    V = half_size_faces(size)
+    start = [factor.astype(V.dtype) for factor in nmf.random_start(V.shape, 40)]
+    beta = size
+    for alpha in 1, 25:
+        # scikit-learn multiplies each penalty by a side of V.
+        penalties = {"l1_ratio": 1, "alpha_W": alpha / V.shape[1], "alpha_H": beta / len(V)}
+        peer = scikit_learn_nmf(V, start, max_iter=500, **KL, **penalties)
+        objective = partial(divergence, V, alpha=alpha, beta=beta)
+        fit = partial(nmf.nmf_sparse, V, 40, tol=0, alpha=alpha, beta=beta, init=start)
+        ours, length = until(objective(peer()), partial(fit, method="fast"), 150)
+        name = f"nmf_sparse, {V.shape[1]:,} images, α = {alpha}, {length} iterations"
+        yield name, "scikit-learn", ours, peer, objective
+
+
+def gradient_steps(V, B, W, target, iterations):
+    """Hoyer's own method, as chapter 6 gives it."""
+
+    def projected(B):
+        directions = nmf.project_sparseness(B, target, axis=0)
+        return directions * np.vecdot(B, directions, axis=0)
+
+    B, step = projected(B), 1 / np.linalg.norm(W, 2) ** 2
+    for _ in range(iterations):
+        gram = W @ W.T
+        gradient = B @ gram - V @ W.T
+        for _ in range(30):
+            move = projected(B - step * gradient) - B
+            if np.vdot(move, gradient + move @ gram / 2) <= 0:
+                B, step = B + move, 1.2 * step
+                break
+            step /= 2
+        W = W * (B.T @ V) / (B.T @ B @ W)
+    return B, W
+
+
+def hoyer(size):
+    """To the error of the peer's default 200 iterations, or of 500 gradient steps."""
+    V = half_size_faces(size)
+    error = partial(squared_error, V)
+
+    def peer():
+        model = NMF(40, solver="cd", random_state=0)
+        return model.fit_transform(V), model.components_
+
+    ours, length = until(error(peer()), partial(nmf.nmf_hoyer, V, 40, tol=0), 200)
     yield (
-        "  nmf_sparse",
+        f"nmf_hoyer, {V.shape[1]:,} images, {length} iterations",
         "scikit-learn",
-        ours(nmf.nmf_sparse, 200, beta=1),
-        peer(200, **KL, **penalties),
-        D,
+        ours,
+        peer,
+        error,
     )
-    yield (
-        "  nmf_hoyer, unconstrained",
-        "scikit-learn",
-        ours(nmf.nmf_hoyer, 200),
-        peer(200, solver="mu", tol=0),
-        D,
-    )
-    B = nmf.nmf(V, 40, 5, 0, "fast").B
 
-    def weights():
-        return B, non_negative_factorization(
-            V.T, None, B.T, 40, update_H=False, max_iter=100, **KL
-        )[0].T
+    def by_gradient():
+        rough = nmf.nmf(V, 25, max_iter=1, tol=0, method="fast")
+        return gradient_steps(V, rough.B, rough.W, 0.75, 500)
 
-    yield "  encode", "scikit-learn", lambda: (B, nmf.encode(V, B)), weights, D
+    fit = partial(nmf.nmf_hoyer, V, 25, tol=0, sparseness_B=0.75)
+    ours, length = until(error(by_gradient()), fit, 200)
+    yield f"  at sparseness 0.75, {length} iterations", "Gradient steps", ours, by_gradient, error
 
 
-def still_patches(size):
+def still_lasso(size):
+    """Timed to within 0.1% of the peer's cost. ADMM's ρ was tuned on the photographs."""
+    yield from code_patches("a film", film(), size)
+    yield from code_patches("photographs", sc.whiten(load_photographs()), size)
+
+
+def code_patches(source, video, size):
     import spams
 
-    video = film()
     patches = sc.sample_clips(video, 2000 * size, length=1)
     X = np.asfortranarray(patches.reshape(len(patches), -1).T)
     bases = sc.learn_bases(video, 144, 10, 1, "l1", n_steps=100).bases
     D = np.asfortranarray(bases.reshape(144, -1).T)
 
     def cost(a):
+        if not isinstance(a, np.ndarray):
+            a = a.toarray().T[:, None]
         return sc.coding_cost(patches, a, bases, "l1").total / patches.size
 
-    def peer():
-        return spams.lasso(X, D=D, lambda1=1.5).toarray().T[:, None]
-
+    peer = partial(spams.lasso, X, D=D, lambda1=1.5)
+    code = partial(sc.infer, patches, bases, "l1", None)
+    ours, length = shortest(code, cost, 1.001 * cost(peer()), range(1, 100))
     yield (
-        f"infer, {len(patches):,} still patches",
+        f"infer, {len(patches):,} patches of {source}, {length} iterations",
         "SPAMS",
-        lambda: sc.infer(patches, bases, "l1"),
+        ours,
         peer,
         cost,
     )
+    yield "  with its default 15", "SPAMS", code, peer, cost
+
+
+def still_learning(size):
+    """Timed to the peer's cost on the last quarter of the film, which neither learns from."""
+    import spams
+
+    video = film()
+    seen, unseen = np.array_split(video, [3 * len(video) // 4])
+    new_patches = sc.sample_clips(unseen, 4000, length=1)
+    training = sc.sample_clips(seen, 50_000, length=1, seed=1).reshape(-1, 100)
+    training = np.asfortranarray(training.T)
 
     def held_out(bases):
-        return sc.inference_history(patches[:2000], bases, "l1", max_iter=100).total[-1] / 200_000
+        history = sc.inference_history(new_patches, bases, "l1", max_iter=40)
+        return history[-1] / new_patches.size
 
-    def learn():
-        return sc.learn_bases(video, 144, 10, 1, "l1", n_steps=100 * size).bases
-
-    training = np.asfortranarray(
-        sc.sample_clips(video, 50_000, length=1, seed=1).reshape(-1, 100).T
-    )
+    def learn(n_steps):
+        return sc.learn_bases(seen, 144, 10, 1, "l1", n_steps=n_steps).bases
 
     def peer_learn():
         found = spams.trainDL(
@@ -177,7 +272,10 @@ def still_patches(size):
         )
         return found.T.reshape(144, 1, 10, 10)
 
-    yield f"learn_bases, {100 * size:,} batches of them", "SPAMS", learn, peer_learn, held_out
+    lengths = np.geomspace(25, 3200, 29).round().astype(int).tolist()
+    ours, length = shortest(learn, held_out, held_out(peer_learn()), lengths)
+    name = f"learn_bases, {length} batches against {100 * size:,}"
+    yield name, "SPAMS", ours, peer_learn, held_out
 
 
 def slow_features(size):
@@ -198,11 +296,15 @@ def slow_features(size):
     )
 
 
+def median_time(run):
+    """A run of under a second is repeated, since its time is less steady."""
+    seconds, result = timed(run)
+    return timed(run, 5) if seconds < 1 else (seconds, result)
+
+
 def race(name, peer, ours, theirs, loss):
-    first = timed(ours)[0]
-    (seconds, result), (other, rival) = (
-        timed(run, 5 if first < 1 else 1) for run in (ours, theirs)
-    )
+    seconds, result = median_time(ours)
+    other, rival = median_time(theirs)
     losses = f"{loss(result):.5g}, {loss(rival):.5g}" if loss else ""
     return name, f"{seconds:.3f}", peer, f"{other / seconds:.1f}×", losses
 
@@ -210,7 +312,17 @@ def race(name, peer, ours, theirs, loss):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     print_machine("scikit-learn", "python-picard")
-    jobs = eigenfaces, recogniser, infomax, factorisations, still_patches, slow_features
+    jobs = (
+        eigenfaces,
+        recogniser,
+        infomax,
+        plain_nmf,
+        sparse_nmf,
+        hoyer,
+        still_lasso,
+        still_learning,
+        slow_features,
+    )
     chosen = [job for job in jobs if job.__name__ in sys.argv or not sys.argv[1:]]
     rows = [race(*each) for job in chosen for size in (1, 10) for each in job(size)]
     print_table(["Job", "Seconds", "Peer", "Speed", "Loss: ours, the peer's"], rows)

@@ -15,9 +15,20 @@ assets: [cover.webp, _static/facelab.css, _static/facelab.js]
 # Pages that are on the site, but not in the students' wheel or copies.
 instructor_pages: [instructors, running_a_class, writing_questions, how_marking_works]
 
-# The chapters that the site offers in the browser, where each runs whole in about three minutes.
+# The chapters that the site offers in the browser, where each runs whole within about five minutes.
 browser_chapters:
-  [01_faces, 02_infomax, 03_architecture_1, 04_architecture_2, 10_slow_features, 12_autoencoders, refresher]
+  - 01_faces
+  - 02_infomax
+  - 03_architecture_1
+  - 04_architecture_2
+  - 05_nmf
+  - 06_sparse_nmf
+  - 07_recognition
+  - 08_sparse_coding
+  - 09_space_time
+  - 10_slow_features
+  - 12_autoencoders
+  - refresher
 
 execute:
   execute_notebooks: cache

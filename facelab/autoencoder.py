@@ -12,12 +12,12 @@ from facelab._history import History
 from facelab._iterations import Iterations
 from facelab._resampling import Resampler
 from facelab._scaling import largest_magnitude, unit_rows
-from facelab._threads import own_threads, parallel_map, parallel_sums, pieces
+from facelab._threads import dot, own_threads, parallel_map, parallel_sums, pieces
 
 __all__ = ["Autoencoder", "gradients", "linear_autoencoder", "sparse_autoencoder", "top_k"]
 
 SAMPLES = ("samples", "dimensions")
-BLOCK_ENTRIES = 1_000_000  # Large data are coded a block of samples at a time, to save memory.
+BLOCK_ENTRIES = 2**17  # Large data are coded in blocks of samples that fit in a core's cache.
 # With k = 1, the offset c can move along a direction that no feature has learned, and then none
 # ever learns it. So c stays at the data's mean for this share of the run.
 OFFSET_WAITS = 0.25
@@ -45,13 +45,13 @@ def top_k(Z: ArrayLike, k: int) -> Array:
 
 
 def _top_k_of_rows(Z: Array, k: int) -> Array:
-    Z = np.maximum(Z, 0)
     if k == Z.shape[1]:
-        return Z
+        return np.maximum(Z, 0)
     ranked = np.sort(Z, axis=1)
     last_kept, first_dropped = ranked[:, -k], ranked[:, -k - 1]
-    is_kept = last_kept[:, None] <= Z
+    is_kept = (last_kept[:, None] <= Z) & (Z > 0)
     A = Z * is_kept  # This is several times quicker than np.where.
+    A += 0  # It turns −0 into 0.
     has_tie = (first_dropped == last_kept) & (last_kept > 0)
     for row in np.flatnonzero(has_tie):
         largest_first = np.argsort(-Z[row], kind="stable")  # So a tie goes to the first.
@@ -70,8 +70,8 @@ def gradients(X: Array, A: Array, R: Array, D: Array, active: Array | bool) -> l
         active: `A > 0` for a sparse code, and True for a linear one.
     """
     G = R / -len(X)  # ∂L/∂X̂
-    H = G @ D.T * active  # ∂L/∂(XE + b)
-    return [X.T @ H, H.sum(axis=0), A.T @ G, G.sum(axis=0)]
+    H = dot(G, D.T) * active  # ∂L/∂(XE + b)
+    return [dot(X.T, H), H.sum(axis=0), dot(A.T, G), G.sum(axis=0)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -267,7 +267,7 @@ def _train(
     def code_a_batch() -> tuple[Array, Array, Array]:
         X = data if n_samples <= batch_size else data[rng.integers(n_samples, size=batch_size)]
         A = _code(X, E, b, k)
-        return X, A, X - (A @ D + c)
+        return X, A, X - (dot(A, D) + c)
 
     with Iterations("Autoencoder", n_steps, callback) as run:
         X, A, R = code_a_batch()
@@ -305,7 +305,8 @@ def _train(
 
 
 def _code(X: Array, E: Array, b: Array, k: int | None) -> Array:
-    Z = X @ E + b
+    Z = dot(X, E)
+    Z += b
     return Z if k is None else _top_k_of_rows(Z, k)
 
 
@@ -319,7 +320,7 @@ def _standardised(X: Array) -> tuple[Array, Array, float]:
 
     The mean and the divisor are returned too.
     """
-    if not np.ptp(X, axis=0).any():
+    if (X[0] == X).all():
         raise ValueError(f"X needs samples (rows) that differ, but its {len(X)} are all the same.")
     mean = X.mean(axis=0, dtype=np.float64).astype(X.dtype)
     X = np.subtract(X, mean, order="C")

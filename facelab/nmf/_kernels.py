@@ -51,7 +51,7 @@ class Divergence:
     def multiply(self, factor: Array, multiplier: Array) -> Array:
         """factor ⊙ multiplier, kept above the floor."""
         product = factor * multiplier
-        return np.maximum(product, self.floor, out=product)
+        return product.clip(self.floor, np.inf, out=product)  # It is quicker than np.maximum.
 
     def weights_multiplier(self, B: Array, W: Array) -> Array:
         """[Bᵀ (V ⊘ BW)] ⊘ (Bᵀ1 + β)."""

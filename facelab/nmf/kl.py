@@ -134,8 +134,8 @@ def _with_momentum(
 
     def carried_further(new: Array, old: Array, momentum: float) -> Array:
         # Momentum multiplies too, so that every entry stays positive.
-        growth = np.clip(new / old, 1 / MOST_GROWTH, MOST_GROWTH)
-        return divergence.multiply(new, growth**momentum)
+        log_growth = np.log(np.clip(new / old, 1 / MOST_GROWTH, MOST_GROWTH))
+        return divergence.multiply(new, np.exp(momentum * log_growth))
 
     _, bases_multiplier = divergence.objective_and_bases_multiplier(B, W)
     previous_B, previous_W = B, W

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from zipfile import ZipFile
 
+import numpy as np
 import pytest
 import yaml
 from PIL import Image
@@ -89,8 +90,9 @@ def test_the_scratch_notebook_reads_ones_own_faces_and_has_live_sliders(student,
 
 @pytest.mark.full
 @pytest.mark.parametrize("name", CONFIG["browser_chapters"])
-def test_a_chapter_that_is_offered_runs_whole(student, name):
+def test_a_chapter_that_is_offered_runs_whole(student, name, record_property):
     notebook = student.follow_link(name, f"book/{name}.ipynb")
-    notebook.run()
+    seconds = np.diff(notebook.run()).round()
+    record_property("seconds of each cell", seconds.tolist())  # for the benchmarks page
     notebook.assert_ran_cleanly()
     assert all(cell["execution_count"] for cell in notebook.cells if cell["cell_type"] == "code")
