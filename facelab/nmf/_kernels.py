@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from facelab._checks import Array
-from facelab._threads import MAX_THREADS, dot, parallel_map, parallel_sums, pieces
+from facelab._threads import MAX_THREADS, dot, parallel_sums, pieces
 
 BLOCK_ENTRIES = 2**19
 FEWEST_ROWS = 64  # in a block

@@ -24,7 +24,7 @@ LEAST_PULL, MOST_PULL = 1e-3, 10  # ρ, for bases of unit length
 
 
 class Admm:
-    """It chooses ρ for `clips` and makes the inverse. Then it can solve any group of those clips."""
+    """It chooses ρ for `clips` and makes the inverse. Then it can solve any group of them."""
 
     def __init__(self, clips: Array, bases: Array, sparsity: float) -> None:
         self.phi = bases.reshape(len(bases), -1)

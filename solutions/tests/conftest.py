@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 from forking import forked
-from planting import given_imports, load
+from planting import given_imports, with_marks_for_all
 
 from facelab.course.marking.marker import Marker
 
@@ -15,7 +15,8 @@ def markers():
 
         @cache
         def marker(name):
-            launch = stack.enter_context(forked(given_imports(load(name))))
-            return stack.enter_context(closing(Marker(load(name), launch)))
+            lab = with_marks_for_all(name)
+            launch = stack.enter_context(forked(given_imports(lab)))
+            return stack.enter_context(closing(Marker(lab, launch)))
 
         yield marker

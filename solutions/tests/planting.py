@@ -15,6 +15,7 @@ import linecache
 import re
 import tomllib
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from symtable import symtable
@@ -25,11 +26,21 @@ from facelab.course.marking.statements import statements
 
 HERE = Path(__file__).parent
 MASTERS = {lab_name(path): path for path in find_masters(HERE.parent)}
+PROJECT = "lab7"  # It is marked wholly by hand.
+CODED_LABS = [name for name in MASTERS if name != PROJECT]
 
 
 @cache
 def load(name):
     return read_lab(MASTERS[name])
+
+
+@cache
+def with_marks_for_all(name):
+    """The lab with 4 points for each optional question, so that its pricing can be tested too."""
+    lab = load(name)
+    questions = [replace(question, points=question.points or 4) for question in lab.questions]
+    return replace(lab, questions=questions)
 
 
 @cache

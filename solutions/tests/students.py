@@ -44,7 +44,7 @@ def fill_in(lab, student):
     for cell in notebook.cells:
         if marker := re.search(r"<!-- question: (\w+) -->", cell.source):
             question = marker[1]
-        if cell.source.startswith("<!-- end of questions"):
+        if "## Handing in" in cell.source:
             # With its checks deleted and its names reused, a notebook would show no verdict.
             cells += own(["grader.check_all()  # in the kernel only", *student.get("last", [])])
         is_answer = "otter_assign_solution_cell" in cell.metadata.get("tags", [])

@@ -3,7 +3,16 @@
 from unittest.mock import patch
 
 import pytest
-from planting import MASTERS, grader_after, load, plant, planted, within_reach
+from planting import (
+    CODED_LABS,
+    MASTERS,
+    grader_after,
+    load,
+    plant,
+    planted,
+    with_marks_for_all,
+    within_reach,
+)
 
 from facelab.course.authoring import labs
 from facelab.course.checks.grader import USES_ANSWERS
@@ -97,12 +106,12 @@ def test_solution_gets_full_marks_and_blank_gets_none(name):
     labs.verify(load(name))
 
 
-@every_lab
+@pytest.mark.parametrize("name", CODED_LABS)
 def test_differently_written_answers_get_full_marks(try_out, name):
     cases = [{"question": q, "code": code} for q, code in planted(name).get("right", {}).items()]
     marks, grader = try_out(name, cases)
     assert {name: m.hints for name, m in marks.items() if m.hints} == {}
-    assert sum(m.points for m in marks.values()) == load(name).possible
+    assert sum(m.points for m in marks.values()) == with_marks_for_all(name).possible
     assert not any(map(grader.hints, marks))
 
 
@@ -117,18 +126,21 @@ def test_what_the_question_does_not_state_costs_nothing(try_out, name, case):
 def test_mistake_costs_its_own_question_and_is_named(try_out, name, case):
     marks, grader = try_out(name, [case])
     assert case["hint"] in "\n".join(marks[case["question"]].hints[:1])
-    assert_others_keep_their_marks(load(name), marks, case)
+    assert_others_keep_their_marks(with_marks_for_all(name), marks, case)
     seen = grader.hints(case["question"])
     assert seen == [] if case.get("hidden") else case["hint"] in "\n".join(seen[:1])
 
 
 @every("slip")
 def test_slip_costs_a_quarter_in_every_lab(try_out, name, case):
-    (marks, grader), question = try_out(name, [case]), find(load(name), case["question"])
+    (marks, grader), question = (
+        try_out(name, [case]),
+        find(with_marks_for_all(name), case["question"]),
+    )
     assert marks[question.name].points == 0.75 * question.points
     assert case["hint"] in marks[question.name].hints[0]
     assert case["hint"] in grader.hints(question.name)[0]
-    assert_others_keep_their_marks(load(name), marks, case)
+    assert_others_keep_their_marks(with_marks_for_all(name), marks, case)
 
 
 @every("delegate")
@@ -137,4 +149,4 @@ def test_delegating_scores_nothing(try_out, name, case):
     assert marks[case["question"]].points == 0
     for hint in marks[case["question"]].hints[0], grader.hints(case["question"])[0]:
         assert "write it yourself" in hint and "<locals>" not in hint
-    assert_others_keep_their_marks(load(name), marks, case)
+    assert_others_keep_their_marks(with_marks_for_all(name), marks, case)

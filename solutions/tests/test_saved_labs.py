@@ -1,7 +1,7 @@
 """The files in saved/ are completed labs as released. Never regenerate one."""
 
 import pytest
-from planting import HERE, grader_after, load
+from planting import HERE, grader_after, with_marks_for_all
 
 from facelab.course.marking.notebook import read_notebook
 from facelab.course.marking.statements import statements
@@ -10,7 +10,7 @@ from facelab.course.marking.statements import statements
 @pytest.mark.slow
 @pytest.mark.parametrize("path", sorted(HERE.glob("saved/*.json")), ids=lambda path: path.stem)
 def test_notebooks_from_earlier_releases_still_check_and_grade(path, markers):
-    lab = load(path.stem.partition("-")[0])
+    lab = with_marks_for_all(path.stem.partition("-")[0])
     notebook = read_notebook(path.name, path.read_bytes(), lab)
     marks = {
         name: mark.points

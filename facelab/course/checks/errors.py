@@ -23,6 +23,7 @@ MEANINGS = {
     r"scalar index.*\n.*np\.max\(": (
         "The second argument of np.max is an axis. To compare entry by entry, use np.maximum."
     ),
+    "bitwise_xor|unsupported operand.* for \\^": "In Python a power is written **, and not ^.",
     "index to scalar": "One number is used as an array. A sum or norm with no axis is one number.",
     "ValueError: matmul|not aligned": "The shapes in a matrix product do not fit.",
     "broadcast": "Two shapes do not fit.",

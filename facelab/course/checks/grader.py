@@ -110,30 +110,38 @@ class Grader:
 
     def check_all(self) -> None:
         """Check every question, and say what is left to do."""
-        hints = {question: self.hints(question) for question in self.questions}
-        for question, own in hints.items():
-            self._report(question, list(map(headline, own)), lambda other: bool(hints[other]))
-        passed = [question for question, own in hints.items() if not own]
-        points = {name: entry.get("points", 0) for name, entry in self.questions.items()}
-        worth = ""
-        if any(points.values()):  # The first release's checks do not give them.
-            worth = f", worth {sum(points[q] for q in passed):g} of {sum(points.values()):g} points"
-        print(f"\n{len(passed)} of {len(hints)} coded answers pass{worth}.")
-        if len(passed) < len(hints):
-            print("The others may earn marks too: slips cost a quarter, and a mistake counts once.")
-        unanswered = [
-            question
-            for question, names in self._answers.items()
-            if UNANSWERED in hints[question] or not names <= self.namespace.keys()
-        ]
-        if unanswered:
-            print(f"Unanswered: {', '.join(unanswered)}.")
+        if self.questions:  # A project has only written ones.
+            self._check_code()
         lengths = self._saved_lengths()
         for question, blank in self.written.items():
             if lengths is None:
                 print(f"Make sure that you have answered the written question, {question}.")
             elif lengths[question] <= blank:
                 print(f"Unanswered in the saved notebook: the written question, {question}.")
+
+    def _check_code(self) -> None:
+        hints = {question: self.hints(question) for question in self.questions}
+        # The first release's checks give no points. A question that is worth 0 is optional.
+        points = {name: entry.get("points") for name, entry in self.questions.items()}
+        required = [question for question in hints if points[question] != 0]
+        unanswered = [
+            question
+            for question, names in self._answers.items()
+            if UNANSWERED in hints[question] or not names <= self.namespace.keys()
+        ]
+        for question, own in hints.items():
+            if question in required or question not in unanswered:
+                self._report(question, list(map(headline, own)), lambda other: bool(hints[other]))
+
+        passed = [question for question in required if not hints[question]]
+        worth = ""
+        if None not in points.values():
+            worth = f", worth {sum(points[q] for q in passed):g} of {sum(points.values()):g} points"
+        print(f"\n{len(passed)} of {len(required)} required coded answers pass{worth}.")
+        if len(passed) < len(required):
+            print("The others may earn marks too, for each part that is right or nearly right.")
+        if left_to_do := [question for question in unanswered if question in required]:
+            print(f"Unanswered: {', '.join(left_to_do)}.")
 
     def _saved_lengths(self) -> Counter[str] | None:
         """JupyterLab and VS Code tell a kernel which notebook it serves. Other editors do not."""

@@ -9,6 +9,7 @@ from threading import Event, Lock
 from typing import Any
 
 from facelab.course.checks.answers import Answer, attempt
+from facelab.course.checks.credit import Attempt, share_earned
 from facelab.course.checks.errors import LACKING, UNANSWERED, missing
 from facelab.course.checks.grader import distinct, load_tests
 from facelab.course.checks.wire import encode
@@ -20,8 +21,7 @@ from facelab.course.marking.session import Launcher, Limits, Session, Stopped
 from facelab.course.marking.statements import defines, statements
 
 # Raise this whenever a notebook could get other marks than before. Classes are then marked afresh.
-MARKING_VERSION = 1
-SLIP_COST = 0.25
+MARKING_VERSION = 2
 CHECK = re.compile(r"\bgrader\.check\(['\"](\w+)['\"]\)")
 UNDEFINED = re.compile(r"(\w+)'? is not defined")
 # When an answer is tested. Of equal marks, that from the higher of these gives the hints.
@@ -154,34 +154,31 @@ class Run:
                 raise AssertionError(missing(name)) from None
 
         hidden_outcomes = self.run_tests(question, look_up, mark)  # Only these earn points.
-        passed = [outcome for outcome in hidden_outcomes if not outcome.hint]
-        share = len(passed) / len([test for test in question.tests if test.hidden])
-        if any(outcome.slips for outcome in hidden_outcomes):
-            share *= 1 - SLIP_COST
-        mark.points = round(question.points * share, 2)
+        mark.points = round(question.points * share_earned(hidden_outcomes), 2)
         return mark
 
-    def run_tests(self, question: Question, look_up: Callable[[str], Any], mark: Mark) -> list:
+    def run_tests(
+        self, question: Question, look_up: Callable[[str], Any], mark: Mark
+    ) -> list[Attempt]:
         """Add the hints and any stop reason to `mark`, and return the hidden tests' outcomes."""
         hidden_outcomes = []
         functions = self.marker.tests[question.name]["tests"]
         for test, function in zip(question.tests, functions, strict=True):
-            try:
-                outcome = attempt(function, look_up)
-                hints = outcome.hints
-                if test.hidden:
-                    hidden_outcomes.append(outcome)
-                if "MemoryError" in outcome.hint:
-                    mark.stop_reason = StopReason.OUT_OF_MEMORY
-            except Stopped as stop:
-                hints, mark.stop_reason = [str(stop)], stop.reason
-            new = distinct(mark.hints + hints)[len(mark.hints) :]
+            outcome = Attempt(outer_share=0)
+            if not mark.stop_reason:  # Otherwise it would only be stopped again.
+                try:
+                    outcome = attempt(function, look_up)
+                except Stopped as stop:
+                    outcome.mistakes.append(str(stop))
+                    mark.stop_reason = stop.reason
+            if any("MemoryError" in hint for hint in outcome.mistakes):
+                mark.stop_reason = StopReason.OUT_OF_MEMORY
+            new = distinct(mark.hints + outcome.hints)[len(mark.hints) :]
             if test.hidden:
+                hidden_outcomes.append(outcome)
                 mark.hidden_hints += new
             else:
                 mark.public_hints += new
-            if mark.stop_reason:
-                break  # It would only be stopped again.
         return hidden_outcomes
 
     def finish(self, question: Question) -> Mark:
