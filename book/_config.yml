@@ -23,7 +23,6 @@ browser_chapters:
   - 04_architecture_2
   - 05_nmf
   - 06_sparse_nmf
-  - 07_recognition
   - 08_sparse_coding
   - 09_space_time
   - 10_slow_features

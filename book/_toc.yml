@@ -30,6 +30,9 @@ parts:
     chapters:
       - file: 11_who_is_this
       - file: 12_autoencoders
+  - caption: Your turn
+    chapters:
+      - file: project
   - caption: Teaching
     chapters:
       - file: instructors

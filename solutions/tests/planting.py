@@ -3,6 +3,7 @@
     [[mistake]]   a plausible wrong answer, and part of the `hint` that it must get
     [[slip]]      a right algorithm that departs a little from the question, and its `hint`
     [[fair]]      an answer that a harsh check would fail, and that deserves full marks
+    [[numerical]] a search or finite differences in place of a derivation, and the `share` it keeps
     [[delegate]]  an answer that hands the work to a library
     [right]       for each question, a correct answer that is written unlike the master's
 

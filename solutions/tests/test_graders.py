@@ -150,3 +150,11 @@ def test_delegating_scores_nothing(try_out, name, case):
     for hint in marks[case["question"]].hints[0], grader.hints(case["question"])[0]:
         assert "write it yourself" in hint and "<locals>" not in hint
     assert_others_keep_their_marks(with_marks_for_all(name), marks, case)
+
+
+@every("numerical")
+def test_a_numerical_stand_in_does_not_earn_a_derivation(try_out, name, case):
+    marks, grader = try_out(name, [case])
+    question = find(with_marks_for_all(name), case["question"])
+    assert marks[question.name].points == pytest.approx(case["share"] * question.points, abs=0.01)
+    assert "Derive a formula" in grader.hints(question.name)[0]

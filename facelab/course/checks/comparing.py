@@ -154,10 +154,11 @@ def expect(
         got = _straightened(got, what, want.shape)
     if close(got, want, tol):
         return
-    for hint, value in mistakes.items():
-        if close(got, value, tol):
-            assert isinstance(hint, Slip), hint
+    hints = [hint for hint, value in mistakes.items() if close(got, value, tol)]
+    for hint in hints:
+        if isinstance(hint, Slip):  # If a slip explains the result, assume nothing worse.
             return slip(hint)
+    assert not hints, hints[0]
     if got.ndim == 2 and close(got.T, want, tol):
         return slip(f"{what} is transposed.")
 

@@ -47,8 +47,7 @@ def test_a_pickle_is_never_loaded():
         ("12", "should be a number"),
         ([[1], [2, 3]], "should be a number"),
         ([[1j, 2]], "complex"),
-        ([[1], [2]], "transposed"),
-        ([1, 2], "wrong shape"),
+        ([1, 2, 3], "wrong shape"),
         ([[np.nan, 2]], "NaN"),
         ([[-1, -2]], "The sign"),
         ([[1, 2.001]], r"Entry \[0, 1\] is 2.001, and should be 2"),
@@ -66,7 +65,7 @@ def test_an_unexplained_result_is_shown_with_its_own_input():
         expect(first, [3, 6], "X")
 
     answer = local_value("scale", lambda x, by: x + by, [], [])
-    assert attempt(test, lambda _: answer).hint.splitlines()[2:] == [
+    assert attempt(test, lambda _: answer).hints[0].splitlines()[2:] == [
         "scale was called with",
         "  x = [1. 2.]",
         "  by = 3",
@@ -93,8 +92,8 @@ def test_checks_run_with_no_file_and_no_otter(cells, tmp_path):
     printed = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
     assert printed.endswith(
         "✓ quadruple: all checks pass.\n✗ negate: not yet.\n  • Not 1 itself.\n\n"
-        "2 of 3 coded answers pass, worth 4 of 6 points.\n"
-        "The others may earn marks too: slips cost a quarter, and a mistake counts once.\n"
+        "2 of 3 required coded answers pass, worth 4 of 6 points.\n"
+        "The others may earn marks too, for each part that is right or nearly right.\n"
         "Make sure that you have answered the written question, essay.\n"
     )
 
