@@ -88,4 +88,4 @@ def _count_survivors(depths: Array, l1: float) -> int:
     depth_sums = depths.cumsum()
     sums = counts * depths - depth_sums
     squared_lengths = (sums - depth_sums) * depths + (depths**2).cumsum()
-    return np.count_nonzero(sums**2 <= l1**2 * squared_lengths)
+    return int(np.count_nonzero(sums**2 <= l1**2 * squared_lengths))

@@ -8,7 +8,7 @@ pull of strength ρ draws them together. With one basis in each row of Φ, an it
     a = soft_threshold(v, λ / ρ)                the copy that is sparse
     u = v − a                                   what the threshold removed
 
-Every patch shares the one inverse, so an iteration needs only one matrix product. Unlike FISTA, it
+Patches share the inverse, so an iteration needs only one matrix product. Unlike FISTA, it
 may raise the cost on its way to the minimum.
 """
 
@@ -21,15 +21,16 @@ from facelab.sparse_coding.priors import l1_penalty
 
 RELAXATION = 1.8  # Going beyond x saves iterations. It must be less than 2.
 LEAST_PULL, MOST_PULL = 1e-3, 10  # ρ, for bases of unit length
+CONTRAST_STEP = 50  # Clips within its square root of the usual contrast share one ρ.
 
 
 class Admm:
-    """It chooses ρ for `clips` and makes the inverse. Then it can solve any group of them."""
+    """It makes the inverse for one value of ρ. Then it can solve any number of clips."""
 
-    def __init__(self, clips: Array, bases: Array, sparsity: float) -> None:
+    def __init__(self, bases: Array, sparsity: float, rho: float) -> None:
         self.phi = bases.reshape(len(bases), -1)
         self.sparsity = sparsity
-        self.rho = _pull(clips.reshape(-1, self.phi.shape[1]), self.phi, sparsity)
+        self.rho = rho
         identity = np.eye(len(bases), dtype=bases.dtype)
         inverse = inv(dot(self.phi, self.phi.T) + self.rho * identity, check_finite=False)
         # Gathering the terms gives v ← (1 − RELAXATION / 2) v + (a − u) feedback + drive.
@@ -72,20 +73,26 @@ class Admm:
         return np.vecdot(e, e).sum(dtype=float) / 2, l1_penalty(a, self.sparsity).sum(dtype=float)
 
 
-def _pull(patches: Array, phi: Array, sparsity: float) -> float:
-    """ρ. Every value leads to the same minimum, and this rule gets there in few iterations.
+def choose_pulls(clips: Array, bases: Array, sparsity: float) -> Array:
+    """ρ for each clip. Every value leads to the same minimum, but a good one gets there sooner.
 
-    The pull should be strong if the penalty is strong for the patches' contrast, and if there are
-    many bases for each pixel. The two powers were fitted to trials on photographs.
+    The pull should be strong if the penalty is strong for the clip's contrast, and if there are
+    many bases for each pixel. The constants of this rule were fitted to trials on photographs.
     """
-    n_bases, n_pixels = phi.shape
-    basis_length = float(np.linalg.norm(phi)) / n_bases**0.5 or 1.0
-    patch_lengths = np.sqrt(np.vecdot(patches, patches))
-    # A patch that is too faint to switch on any basis is solved at once, whatever ρ is.
-    strong_lengths = patch_lengths[patch_lengths * basis_length > sparsity]
-    if len(strong_lengths) == 0:
-        return MOST_PULL * basis_length**2
-    contrast = float(strong_lengths.mean()) / n_pixels**0.5
-    strength = sparsity / (contrast * basis_length)
-    pull = 0.7 * strength**0.75 * (n_bases / n_pixels) ** 0.5
-    return min(max(pull, LEAST_PULL), MOST_PULL) * basis_length**2
+    n_bases, n_pixels = len(bases), bases[0].size
+    basis_length = float(np.linalg.norm(bases)) / n_bases**0.5 or 1.0
+    patches = clips.reshape(len(clips), -1, n_pixels)
+    lengths = np.sqrt(np.vecdot(patches, patches).max(axis=1), dtype=float)
+    # A clip that is too faint to switch on any basis is solved at once, whatever ρ is.
+    is_strong = lengths * basis_length > sparsity
+    if not is_strong.any():
+        return np.full(len(clips), MOST_PULL * basis_length**2)
+    usual_length = np.median(lengths[is_strong])
+
+    # Each ρ needs an inverse. So a clip shares the usual one, unless its contrast is far from that.
+    steps = np.zeros(len(clips))
+    steps[is_strong] = np.round(np.emath.logn(CONTRAST_STEP, lengths[is_strong] / usual_length))
+    contrasts = usual_length * CONTRAST_STEP**steps / n_pixels**0.5
+    strengths = sparsity / (contrasts * basis_length)
+    pulls = 0.7 * strengths**0.75 * (n_bases / n_pixels) ** 0.5
+    return np.clip(pulls, LEAST_PULL, MOST_PULL) * basis_length**2

@@ -8,9 +8,11 @@ import numpy as np
 
 from facelab._checks import Array
 from facelab._threads import own_threads, parallel_map, pieces
-from facelab.sparse_coding._admm import Admm
+from facelab.sparse_coding._admm import Admm, choose_pulls
 from facelab.sparse_coding._fista import fista
 from facelab.sparse_coding.priors import Prior
+
+Solver = Callable[[Array, Array], tuple[Array, Array, Array]]
 
 GROUP_FRAMES = 256  # A group of about this size fits in a core's cache.
 
@@ -30,22 +32,31 @@ def solve(
     on_group: Callable[[int], object] = lambda n_clips: None,
 ) -> tuple[Array, Array, Array]:
     """The code, the residual, and if asked for, the total fit and penalty, (max_iter + 1, 2)."""
-    solver: Callable[[Array, Array], tuple[Array, Array, Array]]
+    solvers: list[tuple[Solver, Array]] = []  # each with the indices of its clips
     if is_still_lasso(bases, prior):
-        admm = Admm(clips, bases, prior.sparsity)
-        solver = partial(admm.solve, max_iter=max_iter, with_costs=with_costs)
+        pulls = choose_pulls(clips, bases, prior.sparsity)
+        for rho in np.unique(pulls).tolist():
+            admm = Admm(bases, prior.sparsity, rho)
+            solver = partial(admm.solve, max_iter=max_iter, with_costs=with_costs)
+            solvers.append((solver, np.flatnonzero(pulls == rho)))
     else:
         solver = partial(fista, bases=bases, prior=prior, max_iter=max_iter)
+        solvers.append((solver, np.arange(len(clips))))
     a = np.empty(start.shape, clips.dtype)
     e = np.empty_like(clips)
 
-    def solve_group(group: slice) -> Array:
+    def solve_group(job: tuple[Solver, Array]) -> Array:
+        solver, group = job
         a[group], e[group], costs = solver(clips[group], start[group])
-        on_group(group.stop - group.start)
+        on_group(len(group))
         return costs
 
-    costs_of_groups = parallel_map(solve_group, _groups(*clips.shape[:2]))
-    return a, e, np.sum(costs_of_groups, axis=0)
+    jobs = [
+        (solver, indices[group])
+        for solver, indices in solvers
+        for group in _groups(len(indices), time=clips.shape[1])
+    ]
+    return a, e, np.sum(parallel_map(solve_group, jobs), axis=0)
 
 
 def _groups(n_clips: int, time: int) -> list[slice]:

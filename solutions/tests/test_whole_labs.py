@@ -4,9 +4,9 @@ import copy
 
 import pytest
 from nbclient import NotebookClient
-from planting import MASTERS, load
+from planting import CODED_LABS, load
 
-pytestmark = [pytest.mark.slow, pytest.mark.parametrize("name", MASTERS)]
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("name", CODED_LABS)]
 
 
 def run_all(notebook, folder):
@@ -31,6 +31,7 @@ def test_blank_lab_runs_to_its_closing_list(name, tmp_path):
     lab = load(name)
     printed = run_all(lab.blank, tmp_path)[1]
     assert f"worth 0 of {lab.possible} points" in printed and "not defined" not in printed
-    assert f"Unanswered: {', '.join(question.name for question in lab.autograded)}." in printed
+    required = [question.name for question in lab.autograded if question.points > 0]
+    assert f"Unanswered: {', '.join(required)}." in printed
     for question in lab.questions:
         assert (f"the written question, {question.name}" in printed) == question.manual

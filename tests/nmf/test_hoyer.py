@@ -1,12 +1,16 @@
+import warnings
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
-from scipy.optimize import minimize
+from scipy.optimize import minimize, nnls
+from sklearn.decomposition import NMF
 
 from facelab.nmf import match_bases, nmf_hoyer, project_sparseness, sparseness
+from facelab.nmf._hals import improve_rows
 
 
 @pytest.mark.parametrize("lit", [1, 4, 25, 100])
@@ -70,3 +74,33 @@ def test_sparseness_above_one_is_refused():
 def test_the_projection_refuses_nan():
     with pytest.raises(ValueError, match="NaN"):
         project_sparseness(np.array([[1, np.nan, 2]]), 0.5)
+
+
+def test_sweeps_over_rows_converge_to_non_negative_least_squares():
+    rng = np.random.default_rng(0)
+    B, V = rng.random((20, 4)), rng.normal(0.5, 1, (20, 7))
+    W = improve_rows(rng.random((4, 7)), B.T @ B, B.T @ V, passes=500)
+    assert_allclose(W, np.transpose([nnls(B, v)[0] for v in V.T]), atol=1e-8)
+
+
+def test_a_constrained_row_is_the_best_that_a_general_optimiser_finds():
+    rng = np.random.default_rng(1)
+    V, B, W = rng.random((9, 12)), rng.random((9, 1)), rng.random((1, 12))
+    fits = []
+    nmf_hoyer(V, 1, 1, 0, 0.5, init=(B, W), callback=lambda _, B, W: fits.append((B, W)))
+    (_, W), (new_B, _) = fits
+    best = minimize(
+        lambda b: np.sum((V - np.outer(b, W)) ** 2),
+        new_B[:, 0] + 0.05,
+        bounds=[(0, None)] * 9,
+        constraints={"type": "eq", "fun": lambda b: b.sum() - 2 * np.linalg.norm(b)},
+        tol=1e-12,
+    )
+    assert_allclose(new_B[:, 0], best.x, atol=1e-4)
+
+
+def test_with_no_constraint_it_gets_as_low_as_scikit_learn_in_half_the_iterations(orl):
+    V = orl.shrink(4).matrix()
+    with warnings.catch_warnings(action="ignore"):
+        peer = NMF(15, solver="cd", max_iter=200, tol=0, random_state=0).fit(V)
+    assert nmf_hoyer(V, 15, 100, 0).history[-1] < 1.002 * peer.reconstruction_err_**2 / 2

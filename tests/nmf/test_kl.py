@@ -300,6 +300,15 @@ def test_fast_balances_the_penalties_and_so_gets_lower_sooner(orl):
     assert fit.history[-1] == pytest.approx(compute_objective_sparse(V, fit.W, fit.B, 1, 0.1), 1e-5)
 
 
+@pytest.mark.parametrize("alpha", [1, 3, 10])
+def test_the_fast_start_removes_the_bases_that_a_strong_penalty_would(orl, alpha):
+    V = orl.shrink(4).matrix()
+    plain = nmf_sparse(V, 20, 500, 0, alpha=alpha, beta=1)
+    fast = nmf_sparse(V, 20, 10, 0, alpha=alpha, beta=1, method="fast")
+    assert fast.history[-1] < 1.01 * plain.history[-1]
+    assert abs(fast.alive.sum() - plain.alive.sum()) <= 3
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("solve", [nmf, nmf_hoyer])
 @pytest.mark.parametrize("dtype", ["f4", "f8"])

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from planting import MASTERS, load
+from planting import CODED_LABS, PROJECT, load
 
 pytestmark = pytest.mark.full
 
 
-@pytest.mark.parametrize("name", MASTERS)
+@pytest.mark.parametrize("name", CODED_LABS)
 def test_model_answers_pass_every_check(student, name, record_property):
     lab = load(name)
     notebook = student.follow_link("intro", f"labs/{lab.path.name}")
@@ -21,3 +21,9 @@ def test_model_answers_pass_every_check(student, name, record_property):
     assert f"worth {lab.possible} of {lab.possible} points" in printed
     is_sized = any("sized(" in cell.source for cell in lab.blank.cells)
     assert ("To be quick in a browser" in printed) == is_sized
+
+
+def test_the_projects_starting_study_runs(student):
+    notebook = student.follow_link("project", f"labs/{load(PROJECT).path.name}")
+    notebook.run()
+    notebook.assert_ran_cleanly()

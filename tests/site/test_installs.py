@@ -110,5 +110,7 @@ def test_a_download_installs_facelab_on_colab_and_runs(colab, site, name, tmp_pa
     python, before = colab
     pretend = "--IPKernelApp.exec_lines=import sys; sys.modules['google.colab'] = sys"
     printed = run_all(notebook, python, tmp_path, monkeypatch, pretend)
-    assert not lab or f"worth {lab.possible} of {lab.possible} points" in printed
+    assert (
+        not (lab and lab.autograded) or f"worth {lab.possible} of {lab.possible} points" in printed
+    )
     assert [each.partition("==")[0] for each in installed(python) ^ before] == ["facelab"]

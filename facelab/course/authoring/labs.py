@@ -42,7 +42,7 @@ def generate(
         raise CourseError(f"Students' copies go in {masters}, so keep the masters somewhere else.")
     released = released_labs(masters) if release is None else release
     copies = {lab.path.name: lab.student_copy if lab.name in released else None for lab in labs}
-    zips = {f"{lab.name}.zip": bundle(lab) for lab in labs}
+    zips = {f"{lab.name}.zip": bundle(lab) for lab in labs if lab.autograded}
     if check:
         # Bundles are not kept in Git, so a fresh clone has none to be out of date.
         built = {name: data for name, data in zips.items() if (bundles.root / name).exists()}
@@ -65,4 +65,5 @@ def generate(
             print(f"  for students:   {students.root / lab.path.name}")
         else:
             print(f"  for students:   not yet, since {masters / RELEASED} does not name it")
-        print(f"  for Gradescope: {bundles.root / lab.name}.zip")
+        if lab.autograded:
+            print(f"  for Gradescope: {bundles.root / lab.name}.zip")

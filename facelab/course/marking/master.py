@@ -29,6 +29,7 @@ SETTINGS = {
     "generate": False,
     "show_question_points": True,
     "strip_solutions_from_all_cells": True,
+    "suppress_no_tests_warning": True,  # A project has none.
     "tests": {"ok_format": False},
 }
 ANSWER_TAG = "otter_assign_solution_cell"

@@ -13,12 +13,13 @@ from zipfile import ZipFile
 import nbformat
 import pytest
 from otter.api import grade_submission
+from planting import CODED_LABS
 
 from facelab.course.authoring.bundle import bundle
 from facelab.course.marking.master import find_masters, lab_name, read_lab
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("bubblewrap")]
-MASTERS = find_masters(Path(__file__).parents[3] / "solutions")
+MASTERS = find_masters(Path(__file__).parents[3] / "solutions", CODED_LABS)
 
 
 def run_bundle(lab, upload, tmp_path, programs=None, files=()):

@@ -10,7 +10,7 @@ from facelab.course.checks.credit import share_earned
 X = np.random.default_rng(0).normal(size=(6, 8))
 SQUARES, MEANS = X**2, X.mean(axis=0)
 NOISE = np.random.default_rng(1).normal(size=X.shape)
-MOSTLY_SQUARES = np.vstack([SQUARES[:4], 100 * NOISE[4:]])
+MOSTLY_SQUARES = np.vstack([SQUARES[:4], 100 * SQUARES[4:]])
 
 
 def check(answer):
