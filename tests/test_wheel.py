@@ -34,10 +34,11 @@ def answers():
     texts = [path.read_text(encoding="utf-8") for path in CLONE.glob("solutions/problems/*.md")]
     for lab in map(read_lab, find_masters(CLONE / "solutions")):
         given = {line.strip() for cell in lab.blank.cells for line in cell.source.splitlines()}
-        stubs = [f"def {name}(" for question in lab.autograded[-2:] for name in question.answers]
+        further = [question for question in lab.autograded if "Further" in question.title]
+        stubs = [f"def {name}(" for question in further for name in question.answers]
         own = [c.source for c in lab.solved.cells if any(stub in c.source for stub in stubs)]
         texts += [line for text in own for line in text.splitlines() if line.strip() not in given]
-        texts.append(lab.text_and_scheme(lab.questions[-1])[1])
+        texts += [lab.text_and_scheme(question)[1] for question in lab.questions if question.manual]
     lines = (line.strip() for text in texts for line in text.splitlines())
     # Short pieces, with no character that a notebook or a page would escape.
     pieces = (max(re.split(r"[^ -~]|[\\\"'<>&$]", line), key=len) for line in lines)

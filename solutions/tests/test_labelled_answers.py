@@ -39,7 +39,7 @@ def marked(lab, answer):
     return answer | {
         "question": (lab.name, question.name),
         "share": share_earned(hidden),
-        "label": answer["mark"] / question.points,
+        "label": answer["mark"] / answer["out_of"],
         "hints": [hint for outcome in public for hint in outcome.hints],
     }
 

@@ -118,6 +118,8 @@ class Grader:
                 print(f"Make sure that you have answered the written question, {question}.")
             elif lengths[question] <= blank:
                 print(f"Unanswered in the saved notebook: the written question, {question}.")
+            else:
+                print(f"The saved notebook has an answer to {question}.")
 
     def _check_code(self) -> None:
         hints = {question: self.hints(question) for question in self.questions}

@@ -4,11 +4,14 @@ It had been exported, and a grade for Ed had been typed in the table, but not ye
 """
 
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
 from mock_platforms import Moodle, columns, read_rows
 
+from facelab.course.gradebook import batch
+from facelab.course.gradebook.attempts import marker_fingerprint
 from facelab.course.gradebook.store import opened
 
 
@@ -32,10 +35,20 @@ def test_it_opens_whole_with_no_grading(lab, out):
     assert causes == ["", "", "lateness", "fewer-questions", "", "negate"]
 
 
-def test_only_a_mark_that_needed_a_look_is_marked_again(grade, run, out, instant_marker, tmp_path):
-    grade({}, "--accept", "lateness", "--accept", "fewer-questions")
+def test_under_its_own_rules_only_a_mark_that_needed_a_look_is_made_again(
+    grade, instant_marker, monkeypatch
+):
+    monkeypatch.setattr(batch, "marker_fingerprint", partial(marker_fingerprint, version=1))
+    grade({})
     (notebook,) = instant_marker
     assert "from absent import" in "".join(notebook.code)
+
+
+def test_todays_rules_mark_it_afresh_and_keep_what_was_typed(
+    grade, run, out, instant_marker, tmp_path
+):
+    grade({}, "--accept", "lateness", "--accept", "fewer-questions")
+    assert len(instant_marker) > 1
 
     exported = Moodle().import_grades(out / "gradebook.csv")
     rows = [f"Participant {id},Someone {id},{grade},90" for id, grade in exported.items()]
