@@ -17,9 +17,10 @@ def improve_rows(
 ) -> Array:
     """Set each row of F in turn to its best value, given all the others.
 
-    F is Bᵀ or W. With the other factor fixed, the error is ½⟨F, gram F⟩ − ⟨F, cross⟩ plus a
-    constant. In one row, that is a squared distance from the row's unconstrained solution. So the
-    best row is the allowed one that is nearest to it. With no `constraint`, any positive row is.
+    F is W, with gram = BᵀB and cross = BᵀV. Or it is Bᵀ, with gram = WWᵀ and cross = WVᵀ. Either
+    way the error is ½⟨F, gram F⟩ − ⟨F, cross⟩, plus a constant. For one row, that is a squared
+    distance from the row's unconstrained solution. So the best row is the allowed one that is
+    nearest to that solution. With no `constraint`, every positive row is allowed.
     """
     F = F.copy()
     least = floor(F.dtype)

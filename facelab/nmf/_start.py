@@ -1,5 +1,7 @@
 """The start of `method="fast"`: a rough least-squares fit, which takes far bolder steps."""
 
+from functools import partial
+
 import numpy as np
 
 from facelab._checks import Array
@@ -30,6 +32,7 @@ def least_squares_start(divergence: Divergence, B: Array, W: Array) -> tuple[Arr
     B = divergence.multiply(B, (row_sums / (B @ W.sum(axis=1)))[:, None])
     W = divergence.multiply(W, column_sums / (B.sum(axis=0) @ W))
 
+    # A row's scale times a column's is the square root of that denominator.
     row_scales = np.sqrt(row_sums / divergence.V_sum**0.5)
     column_scales = np.sqrt(column_sums / divergence.V_sum**0.5)
     Bt, H = _least_squares(divergence, B, W, row_scales, column_scales)
@@ -78,11 +81,11 @@ def _least_squares(
     def carried_further(new: Array, old: Array) -> Array:
         return np.maximum(new + MOMENTUM * (new - old), divergence.floor)
 
-    def improve_bases(pixels: slice) -> tuple[Array, Array]:
+    def improve_bases(pixels: slice, prices: Array) -> tuple[Array, Array]:
         """Update these pixels of every basis, and return their parts of BᵀB and BᵀX."""
         cross = dot(H, X[pixels].T)
-        if strength > 0:
-            cross -= np.outer(strength * imbalance, row_scales[pixels])
+        if prices.any():
+            cross -= np.outer(prices, row_scales[pixels])
         new = improve_rows(Bt[:, pixels], dot(H, H.T), cross)
         ahead = carried_further(new, solved_Bt[:, pixels])
         Bt[:, pixels] = ahead
@@ -91,13 +94,16 @@ def _least_squares(
 
     parts = pieces(len(X), 2 if X.size > WORTH_SHARING else 1)
     for sweep in range(1, SWEEPS + 1):
-        # At its best scale, a basis of sum b whose weights sum to c pays 2√(αβ·bc). The slope of
-        # that is √(αβ)·√(c/b) for each entry of the basis, and √(αβ)/√(c/b) for each weight.
-        strength = min(sweep / PENALTY_SWEEPS, 1) * (divergence.alpha * divergence.beta) ** 0.5
-        imbalance = np.sqrt((H @ column_scales) / (Bt @ row_scales))
-        BtB, BtX = parallel_sums(improve_bases, parts)
-        BtX -= np.outer(strength / imbalance, column_scales)
+        # At its best scale, a basis of sum b whose weights sum to c pays 2√(αβ·bc). The slopes of
+        # that are the prices: √(αβ·c/b) for each entry of the basis, and √(αβ·b/c) for each weight.
+        root_alpha_beta = (divergence.alpha * divergence.beta) ** 0.5
+        strength = min(sweep / PENALTY_SWEEPS, 1) * root_alpha_beta
+        root_c_over_b = np.sqrt((H @ column_scales) / (Bt @ row_scales))
+        basis_prices, weight_prices = strength * root_c_over_b, strength / root_c_over_b
+
+        BtB, BtX = parallel_sums(partial(improve_bases, prices=basis_prices), parts)
+        BtX -= np.outer(weight_prices, column_scales)
         new_H = improve_rows(H, BtB, BtX, PASSES_OVER_W)
         H = carried_further(new_H, solved_H)
         solved_H = new_H
-    return Bt, solved_H
+    return Bt, solved_H  # These belong together: solved_H was solved for with this Bt.

@@ -58,6 +58,7 @@ def nmf_hoyer(
     on_weights = _constraint(sparseness_W, "sparseness_W", length=V.shape[1])
     B, W = problem.B, problem.W
     if init is None:
+        # Nearly all of this is the least-squares fit with which the fast method begins.
         rough = nmf(V, rank, max_iter=1, tol=0, method="fast", seed=seed)
         B, W = rough.B, rough.W
     fit = _LeastSquares(V, on_bases, on_weights)
@@ -75,7 +76,7 @@ def nmf_hoyer(
         good_steps = 0  # in a row
         for _ in run:
             # Each iteration begins a little ahead, in the direction that the factors last moved.
-            momentum = good_steps / (good_steps + 3)
+            momentum = good_steps / (good_steps + 3)  # Nesterov's schedule: 0, 0.25, 0.4, …
             Bt_ahead = Bt + momentum * (Bt - previous_Bt)
             W_ahead = W + momentum * (W - previous_W)
             new_Bt, new_W, new_error = fit.iterate(Bt_ahead, W_ahead)
@@ -125,10 +126,11 @@ class _LeastSquares:
 
     def start(self, B: Array, W: Array) -> tuple[Array, Array]:
         """Bᵀ and W, made to meet the constraints, and scaled to fit V as well as they can."""
-        # Move the lengths of W's rows into B, so that no row is lost below the floor.
+        # Move the lengths of W's rows into B, so that no row of W is too small to compute with.
         lengths = np.linalg.norm(W / W.max(), axis=1)
-        Bt = _constrained(positive((B / B.max() * lengths).T, self.V.dtype), self.on_bases)
-        W = _constrained(positive(unit_rows(W), self.V.dtype), self.on_weights)
+        Bt = positive((B / B.max() * lengths).T, self.V.dtype)
+        W = positive(unit_rows(W), self.V.dtype)
+        Bt, W = _constrained(Bt, self.on_bases), _constrained(W, self.on_weights)
         # s = ⟨V, BW⟩ / ‖BW‖² minimises ‖V − sBW‖².
         best_scale = _inner(matmul(Bt, self.V), W) / _inner(dot(Bt, Bt.T), dot(W, W.T))
         return Bt * max(best_scale, floor(self.V.dtype)), W

@@ -74,7 +74,8 @@ def nmf(
     check_amount(alpha, "alpha")
     check_amount(beta, "beta")
     problem = Problem(V, rank, init, seed)
-    # The penalties and the objective change with the units of the factors.
+    # The objective is divided by V_unit = B_unit · W_unit. So α ΣB becomes α / W_unit times the
+    # sum of the rescaled B, and likewise for β.
     divergence = Divergence(
         problem.V, alpha / problem.W_unit, beta / problem.B_unit, unit=problem.V_unit
     )
@@ -87,8 +88,10 @@ def nmf(
     with Iterations("NMF", rule.max_iter, callback, problem.in_given_units) as run:
         run.record(divergence.objective(B, W), B, W)
         if method == "fast" and rule.max_iter > 0:
-            # Under the unit-sum rule the scale is not free, and the penalty removes no bases.
-            B, W = least_squares_start(Divergence(problem.V) if unit_sum else divergence, B, W)
+            # That start prices a basis at its best scale, which the unit-sum rule does not allow.
+            # Under that rule, it therefore goes without the penalties.
+            objective_of_start = Divergence(problem.V) if unit_sum else divergence
+            B, W = least_squares_start(objective_of_start, B, W)
         if unit_sum:
             B, W = _multiplicative(divergence, B, W, run, rule, column_sum=1 / problem.W_unit)
         elif method == "fast":
@@ -143,7 +146,7 @@ def _with_momentum(
     for _ in run:
         plain_B = divergence.multiply(B, bases_multiplier)
         plain_W = divergence.multiply(W, divergence.weights_multiplier(plain_B, W))
-        momentum = good_steps / (good_steps + 3)
+        momentum = good_steps / (good_steps + 3)  # Nesterov's schedule: 0, 0.25, 0.4, …
         B = carried_further(plain_B, previous_B, momentum)
         W = carried_further(plain_W, previous_W, momentum)
         objective, bases_multiplier = divergence.objective_and_bases_multiplier(B, W)

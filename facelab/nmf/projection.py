@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 from facelab._checks import Array, as_floats, check_axis, check_share
 from facelab._scaling import unit_rows
 
+ROUNDING = 1e-15  # A squared radius that is smaller than this should be zero.
+
 
 def sparseness(x: ArrayLike, axis: int = 0) -> Array:
     """Hoyer's measure (√n − ‖x‖₁ / ‖x‖₂) / (√n − 1), of a vector or of each column of a matrix.
@@ -62,14 +64,16 @@ def project(x: Array, target: float) -> Array:
     depths = np.subtract(largest_first[0], largest_first, dtype=np.float64)
     kept = depths[: _count_survivors(depths, l1)]
     if kept[-1] == 0 and len(kept) > 1:
-        # The survivors are all equal, so every choice is as near. Favour the earlier ones.
+        # The survivors are all equal, so many vectors are equally near to x. Break the tie in
+        # favour of the earlier entries, and put the other entries too far below to survive.
         is_largest = x == largest_first[0]
-        ranks = np.where(is_largest, np.arange(len(x), 0, -1), -(len(x) ** 2))
+        far_below = -(len(x) ** 2)
+        ranks = np.where(is_largest, np.arange(len(x), 0, -1), far_below)
         return project(ranks.astype(x.dtype), target)
 
     # Survivors that sum to l1 and have length 1 lie on a circle. Go from its centre towards x.
     centre = l1 / len(kept)
-    radius = max(1 - l1 * centre, 0) ** 0.5
+    radius = max(1 - l1 * centre - ROUNDING, 0) ** 0.5
     mean_depth = float(kept.mean())
     spread = float(np.linalg.norm(kept - mean_depth))
     if spread == 0:  # A single survivor
@@ -86,6 +90,6 @@ def _count_survivors(depths: Array, l1: float) -> int:
     """
     counts = np.arange(1, len(depths) + 1)
     depth_sums = depths.cumsum()
-    sums = counts * depths - depth_sums
-    squared_lengths = (sums - depth_sums) * depths + (depths**2).cumsum()
+    sums = counts * depths - depth_sums  # Σ (dₖ − dᵢ), over the entries i above entry k
+    squared_lengths = (sums - depth_sums) * depths + (depths**2).cumsum()  # Σ (dₖ − dᵢ)²
     return int(np.count_nonzero(sums**2 <= l1**2 * squared_lengths))

@@ -17,11 +17,12 @@ from scipy.linalg import inv
 
 from facelab._checks import Array
 from facelab._threads import dot
+from facelab.sparse_coding.hebbian import basis_norms
 from facelab.sparse_coding.priors import l1_penalty
 
 RELAXATION = 1.8  # Going beyond x saves iterations. It must be less than 2.
 LEAST_PULL, MOST_PULL = 1e-3, 10  # ρ, for bases of unit length
-CONTRAST_STEP = 50  # Clips within its square root of the usual contrast share one ρ.
+CONTRAST_STEP = 50  # So the usual ρ serves from a seventh of the usual contrast to 7 times it.
 
 
 class Admm:
@@ -33,7 +34,8 @@ class Admm:
         self.rho = rho
         identity = np.eye(len(bases), dtype=bases.dtype)
         inverse = inv(dot(self.phi, self.phi.T) + self.rho * identity, check_finite=False)
-        # Gathering the terms gives v ← (1 − RELAXATION / 2) v + (a − u) feedback + drive.
+        # Since v = a + u, gathering the terms gives
+        # v ← (1 − RELAXATION / 2) v + (a − u) feedback + drive.
         self.feedback = RELAXATION * (self.rho * inverse - identity / 2)
         self.patch_to_drive = RELAXATION * dot(self.phi.T, inverse)
 
@@ -59,7 +61,7 @@ class Admm:
             v *= 1 - RELAXATION / 2
             v += dot(a - u, self.feedback)
             v += drive
-            v.clip(-threshold, threshold, out=u)
+            v.clip(-threshold, threshold, out=u)  # This is what a soft threshold removes.
             a = v - u
             if with_costs:
                 costs[iteration] = self._cost(patches, a)
@@ -80,18 +82,19 @@ def choose_pulls(clips: Array, bases: Array, sparsity: float) -> Array:
     many bases for each pixel. The constants of this rule were fitted to trials on photographs.
     """
     n_bases, n_pixels = len(bases), bases[0].size
-    basis_length = float(np.linalg.norm(bases)) / n_bases**0.5 or 1.0
+    basis_length = float(basis_norms(bases).mean())
     patches = clips.reshape(len(clips), -1, n_pixels)
-    lengths = np.sqrt(np.vecdot(patches, patches).max(axis=1), dtype=float)
+    clip_lengths = np.sqrt(np.vecdot(patches, patches, dtype=float).max(axis=1))
     # A clip that is too faint to switch on any basis is solved at once, whatever ρ is.
-    is_strong = lengths * basis_length > sparsity
+    is_strong = clip_lengths * basis_length > sparsity
     if not is_strong.any():
         return np.full(len(clips), MOST_PULL * basis_length**2)
-    usual_length = np.median(lengths[is_strong])
+    usual_length = np.median(clip_lengths[is_strong])
 
     # Each ρ needs an inverse. So a clip shares the usual one, unless its contrast is far from that.
     steps = np.zeros(len(clips))
-    steps[is_strong] = np.round(np.emath.logn(CONTRAST_STEP, lengths[is_strong] / usual_length))
+    ratios = clip_lengths[is_strong] / usual_length
+    steps[is_strong] = np.round(np.log(ratios) / np.log(CONTRAST_STEP))
     contrasts = usual_length * CONTRAST_STEP**steps / n_pixels**0.5
     strengths = sparsity / (contrasts * basis_length)
     pulls = 0.7 * strengths**0.75 * (n_bases / n_pixels) ** 0.5

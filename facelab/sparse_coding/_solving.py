@@ -10,15 +10,22 @@ from facelab._checks import Array
 from facelab._threads import own_threads, parallel_map, pieces
 from facelab.sparse_coding._admm import Admm, choose_pulls
 from facelab.sparse_coding._fista import fista
+from facelab.sparse_coding.hebbian import basis_norms
 from facelab.sparse_coding.priors import Prior
 
 Solver = Callable[[Array, Array], tuple[Array, Array, Array]]
 
+UNLIKE_LENGTHS = 3  # the longest basis over the shortest
 GROUP_FRAMES = 256  # A group of about this size fits in a core's cache.
+ENOUGH_GROUPS = 8
 
 
-def is_still_lasso(bases: Array, prior: Prior) -> bool:
-    return prior.name == "l1" and bases.shape[1] == 1
+def suits_admm(bases: Array, prior: Prior) -> bool:
+    """ADMM solves the lasso for still bases. Those share one ρ, so they must be of like lengths."""
+    if prior.name != "l1" or bases.shape[1] != 1:
+        return False
+    lengths = basis_norms(bases)
+    return bool(0 < lengths.max() <= UNLIKE_LENGTHS * lengths.min())
 
 
 @own_threads()
@@ -33,7 +40,7 @@ def solve(
 ) -> tuple[Array, Array, Array]:
     """The code, the residual, and if asked for, the total fit and penalty, (max_iter + 1, 2)."""
     solvers: list[tuple[Solver, Array]] = []  # each with the indices of its clips
-    if is_still_lasso(bases, prior):
+    if suits_admm(bases, prior):
         pulls = choose_pulls(clips, bases, prior.sparsity)
         for rho in np.unique(pulls).tolist():
             admm = Admm(bases, prior.sparsity, rho)
@@ -61,9 +68,10 @@ def solve(
 
 def _groups(n_clips: int, time: int) -> list[slice]:
     n_frames = n_clips * time
-    # A long job does better with larger groups.
-    group_frames = np.clip(n_frames / 8, GROUP_FRAMES, 4 * GROUP_FRAMES)
-    if n_frames <= group_frames / 2:
+    is_small_job = n_frames <= GROUP_FRAMES / 2
+    if is_small_job:
         return pieces(n_clips, 1)
-    n_pairs = math.ceil(n_frames / group_frames / 2)  # An even number shares out well.
-    return pieces(n_clips, 2 * n_pairs)
+    # A long job does better with larger groups, as long as there are several to share out.
+    group_frames = np.clip(n_frames / ENOUGH_GROUPS, GROUP_FRAMES, 4 * GROUP_FRAMES)
+    n_groups = math.ceil(n_frames / group_frames)
+    return pieces(n_clips, n_groups + n_groups % 2)  # An even number suits two cores or four.

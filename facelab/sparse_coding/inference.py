@@ -15,7 +15,7 @@ from facelab._messages import progress_bar
 from facelab._scaling import root_mean_square
 from facelab._threads import own_threads
 from facelab.sparse_coding import priors
-from facelab.sparse_coding._solving import is_still_lasso, solve
+from facelab.sparse_coding._solving import solve, suits_admm
 from facelab.sparse_coding.model import (
     BASIS_AXES,
     check_clips,
@@ -78,8 +78,9 @@ def infer(
             one frame a basis, 0.3 and 1.5.
         max_iter: How many iterations to run. If not given, 40; or 15 for ADMM, which needs fewer.
         sigma: The Cauchy prior's width.
-        method: "gradient" is the plain descent of the model's equations. "fast" is FISTA, or for
-            the lasso with one frame a basis, ADMM.
+        method: "gradient" is the plain descent of the model's equations. "fast" is FISTA. For
+            the lasso, with still bases of about one length, it is ADMM. A penalty that is very weak
+            for the clips needs more than the default number of iterations.
         init: Coefficients to start from, in place of zeros. Under the Cauchy prior, a start from
             the lasso code usually reaches a lower minimum.
 
@@ -234,7 +235,7 @@ def _run(
         check_contrast(clips)
     check_choice(method, "method", ("fast", "gradient"))
     if max_iter is None:
-        uses_admm = method == "fast" and is_still_lasso(bases, prior)
+        uses_admm = method == "fast" and suits_admm(bases, prior)
         max_iter = ADMM_ITERATIONS if uses_admm else ITERATIONS
     check_count(max_iter, "max_iter")
     start = zero_code(clips, bases) if init is None else check_code_of(clips, bases, init, "init")

@@ -104,3 +104,7 @@ def test_with_no_constraint_it_gets_as_low_as_scikit_learn_in_half_the_iteration
     with warnings.catch_warnings(action="ignore"):
         peer = NMF(15, solver="cd", max_iter=200, tol=0, random_state=0).fit(V)
     assert nmf_hoyer(V, 15, 100, 0).history[-1] < 1.002 * peer.reconstruction_err_**2 / 2
+
+
+def test_an_exact_fit_with_flat_bases_has_converged():
+    assert nmf_hoyer(np.ones((6, 5)), 3, sparseness_B=0).converged

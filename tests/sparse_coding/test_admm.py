@@ -65,3 +65,11 @@ def test_with_no_penalty_it_finds_least_squares():
     clips, bases = problem(10)
     best = clips.reshape(30, 2, 25) @ np.linalg.pinv(bases.reshape(10, 25))
     assert_allclose(sc.infer(clips, bases, "l1", 0, 100), best, atol=1e-3)
+
+
+@pytest.mark.parametrize("length", [0, 0.4, 2.9, 100])
+def test_a_basis_of_another_length_does_not_spoil_the_code_of_the_rest(length):
+    bases = sc.random_bases(36, patch=6, frames=1)
+    clip = 6 * bases[1:2].copy()
+    bases[0] = length * sc.normalize(bases[:1] - np.vdot(bases[0], bases[1]) * bases[1:2])[0]
+    assert sc.infer(clip, bases, "l1", 1.5)[0, 0, 1] == pytest.approx(4.5, abs=0.02)
