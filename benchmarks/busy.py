@@ -17,6 +17,7 @@ from facelab.data import find_face, load_orl, load_video
 faces, film = load_orl(), sc.whiten(load_video())
 V, clips = faces.split(9)[0].matrix(), sc.sample_clips(film, 200)
 bases = sc.random_bases(96).astype("f4")
+patches, still = sc.sample_clips(film, 5000, length=1), sc.random_bases(144, frames=1)
 """
 FITS = {
     "Eigenfaces": "for _ in range(10): recognition.Eigenfaces(40).fit_transform(faces.data)",
@@ -25,11 +26,12 @@ FITS = {
     "Block rule": "ica.infomax(V.T[::9], 'blocks', max_iter=100)",
     "nmf": "nmf.nmf(V, 40, 200, 0)",
     "nmf, fast": "nmf.nmf(V, 40, 50, method='fast')",
-    "nmf_hoyer": "nmf.nmf_hoyer(V, 25, 200, 0, 0.75)",
+    "nmf_hoyer": "nmf.nmf_hoyer(V, 25, 100, 0, 0.75)",
     "compare_codes": "recognition.compare_codes(faces.shrink(2), n_splits=2)",
     "find_face": "for face in faces.images[:30]: find_face(face)",
     "learn_bases": "sc.learn_bases(film, n_steps=100)",
     "infer": "for _ in range(3): sc.infer(clips, bases)",
+    "infer, still": "for _ in range(40): sc.infer(patches, still, 'l1')",
     "sfa": "for _ in range(3): sfa.sfa(clips.reshape(200, 32, -1), 24, n_components=40)",
 }
 # Every copy waits for a line of input, so that they all begin together.

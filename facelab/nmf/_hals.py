@@ -34,5 +34,8 @@ def improve_rows(
     for _ in range(passes):
         for k in range(len(F)):
             solution = target[k] - influence[k] @ F
-            F[k] = np.maximum(solution, least) if constraint is None else constraint(solution)
+            if constraint is None:
+                np.maximum(solution, least, out=F[k])
+            else:
+                F[k] = constraint(solution)
     return F

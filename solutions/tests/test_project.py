@@ -57,9 +57,9 @@ def test_the_worked_project_finds_what_it_says_and_reaches_a_gradebook(tmp_path)
     nbformat.write(run(worked, WORKED_CLAIMS, tmp_path), handed_in)
     roster = tmp_path / "roster.csv"
     roster.write_text(
-        "Student,ID,SIS User ID,SIS Login ID,Section,Project (55)\n"
-        "Points Possible,,,,,70\n"
-        '"Student, A",101,s101,a,One,\n',
+        "Student,ID,SIS User ID,SIS Login ID,Section,Project plan (54),Project (55)\n"
+        "Points Possible,,,,,5,70\n"
+        '"Student, A",101,s101,a,One,,\n',
         encoding="utf-8",
     )
     places = ["--out", str(out), "--solutions", str(lab.path.parent)]

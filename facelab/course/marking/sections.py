@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 from facelab.course.checks.grader import MARKER, PLACEHOLDER
@@ -108,12 +109,23 @@ def _pictures_in(data: dict[str, Any]) -> list[str]:
 def saved_outputs(cell: Cell) -> Iterator[Output]:
     if re.match(r"grader\.check|# @title Run this", text_of(cell.get("source", ""))):
         return
-    for output in cell.get("outputs") or []:
+    for output in _with_streams_joined(cell.get("outputs") or []):
         data = output.get("data", {})
-        text = text_of(data.get("text/plain", output.get("text", ""))).rstrip()
+        text = text_of(data.get("text/plain", output.get("text", "")))
+        # A progress bar redraws its line after each carriage return. Only the last drawing shows.
+        text = "\n".join(line.rpartition("\r")[2] for line in text.split("\n")).rstrip()
         if len(text) > MOST_PRINTED:
             text = text[:MOST_PRINTED] + " …"
         if pictures := _pictures_in(data):
             yield Output(text, pictures[0])
         elif text and output.get("name") != "stderr":
             yield Output(text)
+
+
+def _with_streams_joined(outputs: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Some editors save each piece of printed text as an output of its own."""
+    for name, run in groupby(outputs, key=lambda output: output.get("name")):
+        if name is None:
+            yield from run
+        else:
+            yield {"name": name, "text": "".join(text_of(each.get("text", "")) for each in run)}

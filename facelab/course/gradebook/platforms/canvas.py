@@ -85,6 +85,11 @@ class Canvas(Platform):
         number = lab_name.removeprefix("lab")
         pattern = re.escape(wanted) if wanted else rf"\blab\W*0?{number}\b"
         found = [heading for heading in roster.maxima if re.search(pattern, heading, re.IGNORECASE)]
+        # A heading is the assignment's name, and then its number in brackets.
+        whole_name = rf"{pattern} \(\d+\)"
+        exact = [heading for heading in found if re.fullmatch(whole_name, heading, re.IGNORECASE)]
+        if wanted and exact:
+            found = exact
         return found[0] if len(found) == 1 else None
 
     def gradebook(self, grades: list[tuple[Person, float]], column: str, maximum: float) -> Table:
