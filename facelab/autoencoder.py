@@ -50,8 +50,7 @@ def _top_k_of_rows(Z: Array, k: int) -> Array:
     ranked = np.sort(Z, axis=1)
     last_kept, first_dropped = ranked[:, -k], ranked[:, -k - 1]
     is_kept = (last_kept[:, None] <= Z) & (Z > 0)
-    A = Z * is_kept  # This is several times quicker than np.where.
-    A += 0  # It turns −0 into 0.
+    A = Z * is_kept + 0  # It is several times quicker than np.where. Adding 0 turns −0 into 0.
     has_tie = (first_dropped == last_kept) & (last_kept > 0)
     for row in np.flatnonzero(has_tie):
         largest_first = np.argsort(-Z[row], kind="stable")  # So a tie goes to the first.

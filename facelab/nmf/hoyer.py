@@ -36,7 +36,7 @@ def nmf_hoyer(
     """Minimise ½‖V − BW‖², holding each basis, or each row of W, at a given sparseness.
 
     Hoyer takes gradient steps. This solves exactly for one basis at a time, and then for one row of
-    weights at a time (Potluru et al. 2013), which needs about a tenth as many iterations.
+    weights at a time (Potluru et al. 2013), which needs far fewer iterations.
     Arguments that are not listed here are as in `nmf`.
 
     Args:
