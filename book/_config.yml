@@ -24,7 +24,6 @@ browser_chapters:
   - 05_nmf
   - 06_sparse_nmf
   - 08_sparse_coding
-  - 09_space_time
   - 10_slow_features
   - 12_autoencoders
   - refresher
