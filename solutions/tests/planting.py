@@ -56,6 +56,13 @@ def given_imports(lab):
     return "".join(s for s in statements(given) if s.startswith(("import ", "from ")))
 
 
+def answers_by_place(lab):
+    """The master's answers, each under the index of the blank lab's cell that it goes in."""
+    places = [index for index, cell in enumerate(lab.blank.cells) if cell.cell_type == "code"]
+    solved = zip(places, code_cells(lab.solved), strict=True)
+    return {index: code for index, code in solved if code != lab.blank.cells[index].source}
+
+
 def plant(lab, cases):
     """The solved lab's code cells, with these answers in place of the master's."""
     cells, case, unused = [], None, list(cases)

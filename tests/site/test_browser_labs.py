@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from planting import CODED_LABS, PROJECT, load
+from planting import CODED_LABS, PROJECT, answers_by_place, load
 
 pytestmark = pytest.mark.full
 
@@ -11,9 +11,8 @@ pytestmark = pytest.mark.full
 def test_model_answers_pass_every_check(student, name, record_property):
     lab = load(name)
     notebook = student.follow_link("intro", f"labs/{lab.path.name}")
-    for index, (blank, solved) in enumerate(zip(lab.blank.cells, lab.solved.cells, strict=False)):
-        if solved.cell_type == "code" and solved.source != blank.source:
-            notebook.write(index, solved.source)
+    for index, answer in answers_by_place(lab).items():
+        notebook.write(index, answer)
     record_property("slowest cell", round(np.diff(notebook.run()).max()))  # for the benchmarks page
     notebook.assert_ran_cleanly()
     printed = notebook.printed

@@ -14,7 +14,7 @@ import nbformat
 import pytest
 import urllib3
 from nbclient import NotebookClient
-from planting import MASTERS, load
+from planting import MASTERS, answers_by_place, load
 
 from facelab.course.processes import running
 
@@ -102,11 +102,9 @@ def test_a_download_installs_facelab_on_colab_and_runs(colab, site, name, tmp_pa
     if not addresses:
         pytest.skip("The site was built without --url")
     notebook = nbformat.reads(text, as_version=4)
-    for cell, solved in zip(notebook.cells, lab.solved.cells if lab else [], strict=False):
-        if cell.cell_type == "code" and "otter_assign_solution_cell" in solved.metadata.get(
-            "tags", []
-        ):
-            cell.source = solved.source
+    if lab:
+        for index, answer in answers_by_place(lab).items():
+            notebook.cells[index].source = answer
     python, before = colab
     pretend = "--IPKernelApp.exec_lines=import sys; sys.modules['google.colab'] = sys"
     printed = run_all(notebook, python, tmp_path, monkeypatch, pretend)

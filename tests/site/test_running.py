@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image
-from planting import load
+from planting import answers_by_place, load
 from playwright.sync_api import expect
 
 from facelab.course.cli import main
@@ -33,9 +33,8 @@ def test_from_a_hint_through_a_reload_to_full_marks(student, tmp_path, record_pr
     notebook.run()  # It shows the error, and goes on to the closing list.
     assert "SyntaxError" in notebook.printed and f"worth 0 of {lab.possible}" in notebook.printed
 
-    for index, (blank, solved) in enumerate(zip(lab.blank.cells, cells, strict=False)):
-        if solved.cell_type == "code" and solved.source != blank.source:
-            notebook.write(index, solved.source)
+    for index, answer in answers_by_place(lab).items():
+        notebook.write(index, answer)
     written, printed = notebook.sources, notebook.printed
     notebook.wait_until("Saved")
     notebook = notebook.reload()
